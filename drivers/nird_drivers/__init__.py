@@ -1,0 +1,1 @@
+"""Instruments, the simulator and the files that instruments write."""

@@ -1,0 +1,116 @@
+"""The interface between an instrument and whoever owns it.
+
+One thread owns a driver. Its methods block, and raise `InstrumentError` when the link fails.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+if TYPE_CHECKING:
+    from nird_drivers.simulator.bench import Bench
+
+Floats = NDArray[np.float64]
+
+
+def _beside_configuration(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return folder / path.expanduser()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_configuration)]
+
+
+class Options(BaseModel):
+    """Settings read from a configuration file, where a misspelt key must not pass unseen."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Target(StrEnum):
+    """What the detector is to look at."""
+
+    DARK = "dark"
+    WHITE = "white"
+    SAMPLE = "sample"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that changes the counts. A reference holds for equal settings only."""
+
+    integration_ms: float
+    detector: dict[str, float] = field(default_factory=dict)  # gain, offset and the like
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """What a connected instrument is and what it can do."""
+
+    model: str
+    serial: str
+    wavelength_nm: Floats  # ascending
+    full_scale_counts: float
+    integration_range_ms: tuple[float, float]
+    settings: Settings  # in force after opening
+    warmup_s: float = 0.0
+    stale_frames: int = 0  # frames after any change that may still show the old state
+    has_lamp: bool = False
+    own_references: frozenset[Target] = frozenset()  # those it takes with no operator
+    moves_sample: bool = False  # it turns its own cup between positions
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One exposure, as raw counts on the instrument's axis."""
+
+    counts: Floats
+    saturated: NDArray[np.bool_] | None = None  # where the device says so below full scale
+    temperature_c: float | None = None
+
+
+class Driver(ABC):
+    """Any source of measurements. Constructing one touches no hardware."""
+
+    options_type: ClassVar[type[Options]]
+    bench: Bench | None = None  # set when the light is simulated
+
+    @abstractmethod
+    def __init__(self, options: Options) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the device. Safe to repeat, and after a failure."""
+
+
+class FrameDriver(Driver):
+    """An instrument that gives raw counts."""
+
+    @abstractmethod
+    def open(self) -> Description:
+        """Connect, dropping whatever an earlier connection left unread."""
+
+    @abstractmethod
+    def configure(self, settings: Settings) -> Settings:
+        """Apply the nearest settings that the device has, and return them."""
+
+    @abstractmethod
+    def read_frame(self, timeout_s: float) -> Frame:
+        """Take one exposure, or raise `InstrumentTimeout`."""
+
+    def set_lamp(self, on: bool) -> None:  # noqa: B027
+        """Switch the lamp, where the description has one."""
+
+    def aim(self, target: Target) -> None:  # noqa: B027
+        """Move the shutter or built-in tile. Without them the operator presents the target."""
+
+    def next_position(self) -> None:  # noqa: B027
+        """Turn the cup, where the description says that the instrument moves the sample."""

@@ -1,0 +1,17 @@
+"""What can go wrong with an instrument or a file."""
+
+
+class InstrumentError(Exception):
+    """The link or the device failed. Reconnect before trusting another reply."""
+
+
+class InstrumentTimeout(InstrumentError):
+    """The device did not answer in time."""
+
+
+class FormatError(ValueError):
+    """A file cannot be read as spectra. The message names the cause and the remedy."""
+
+
+class BenchError(ValueError):
+    """The simulated bench cannot do what was asked. The instrument itself is unharmed."""

@@ -1,0 +1,1 @@
+"""Chemometrics on arrays."""
