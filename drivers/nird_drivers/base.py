@@ -81,6 +81,7 @@ class Driver(ABC):
     """Any source of measurements. Constructing one touches no hardware."""
 
     options_type: ClassVar[type[Options]]
+    open_timeout_s: ClassVar[float] = 30
     bench: Bench | None = None  # set when the light is simulated
 
     @abstractmethod
@@ -114,3 +115,7 @@ class FrameDriver(Driver):
 
     def next_position(self) -> None:  # noqa: B027
         """Turn the cup, where the description says that the instrument moves the sample."""
+
+    def sensitivity(self, settings: Settings) -> Floats | float:
+        """Counts per unit of light, up to a constant. Makes whites comparable across settings."""
+        return settings.integration_ms
