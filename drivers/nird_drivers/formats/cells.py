@@ -1,0 +1,76 @@
+"""Single cells: numbers as people write them, and text that is safe to hand to a spreadsheet."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from nird_drivers.errors import FormatError
+
+MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+
+
+def plain(cell: str) -> str:
+    """The cell without padding, full-width characters or a typographic minus."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    return cell.strip()
+
+
+def name_key(name: str) -> str:
+    """What is compared when columns are looked up: `Sample ID` is `sample_id`."""
+    return re.sub(r"[\s_-]+", "_", plain(name).casefold())
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(plain(cell)) is not None
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell of a numeric column says that there is no value."""
+    word = plain(cell).casefold()
+    return word in MISSING_WORDS or word in ("-", "none")
+
+
+def find_decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark in the first number that settles it. `1,234` settles nothing."""
+    for cell in map(plain, cells):
+        mark = "," if "," in cell else "." if "." in cell else None
+        if mark and is_number(cell) and not _MAYBE_THOUSANDS.fullmatch(cell):
+            return mark
+    return None
+
+
+def parse_number(cell: str, decimal_mark: str | None) -> float:
+    """The cell's value, or NaN where it has none. The caller adds the place to any error."""
+    text = plain(cell)
+    if not _NUMBER.fullmatch(text):
+        if is_missing(text):
+            return math.nan
+        raise FormatError(
+            f"{quoted(cell)} is not a number. Write a plain number, with no unit or thousands "
+            "separator, or leave the cell empty."
+        )
+    grouped = _MAYBE_THOUSANDS.fullmatch(text)
+    if grouped and (mark := grouped[1]) != decimal_mark:
+        decimal, whole = text.replace(",", "."), text.replace(mark, "")
+        raise FormatError(
+            f"{quoted(cell)} may mean {decimal} or {whole}. Write {text}0 for the first or "
+            f"{whole} for the second."
+        )
+    value = float(text.replace(",", "."))
+    return value if math.isfinite(value) else math.nan
+
+
+def quoted(cell: str) -> str:
+    """A cell as a message shows it: short, and with control characters escaped."""
+    return repr(cell if len(cell) <= 40 else cell[:40] + "...")
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    runs = text.startswith(("\t", "\r", "\n")) or plain(text).startswith(("=", "+", "-", "@"))
+    return f"'{text}" if runs and not _NUMBER.fullmatch(text) else text

@@ -1,0 +1,67 @@
+"""Reads one curve in two columns, such as a white tile's certificate."""
+
+from contextlib import suppress
+from itertools import chain, dropwhile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nird_drivers.errors import FormatError
+from nird_drivers.formats.axis import ascending_order
+from nird_drivers.formats.cells import find_decimal_mark, is_missing, parse_number, quoted
+from nird_drivers.formats.headings import heading_nm
+from nird_drivers.formats.records import DELIMITERS, Record, read_lines, split_records
+
+
+def read_curve(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Ascending wavelengths in nm and their values, as written: per cent stays per cent."""
+    source = str(path)
+    delimiter, records = _find_rows(read_lines(Path(path)), source)
+    decimal_mark = find_decimal_mark(chain.from_iterable(record.cells for record in records))
+    if decimal_mark is None and delimiter == ",":
+        decimal_mark = "."
+    points = np.array([_point(record, decimal_mark, source) for record in records])
+    if len(points) < 2:
+        raise FormatError(f"{source} holds one point only. A curve needs at least two.")
+    order = ascending_order(points[:, 0], source)
+    return points[order, 0].copy(), points[order, 1].copy()
+
+
+def _starts_with_wavelength(record: Record) -> bool:
+    return record.width > 1 and heading_nm(record.cells[0]) is not None
+
+
+def _find_rows(lines: list[str], source: str) -> tuple[str, list[Record]]:
+    """The delimiter that gives the most points, and its rows from the first point on."""
+    readings: dict[str, list[Record]] = {}
+    for delimiter in (*DELIMITERS, " "):
+        tidy = [" ".join(line.split()) for line in lines] if delimiter == " " else lines
+        with suppress(FormatError):  # quotes look broken under the wrong delimiter
+            readings[delimiter] = list(split_records(tidy, delimiter, source))
+    points = {key: sum(map(_starts_with_wavelength, rows)) for key, rows in readings.items()}
+    if not any(points.values()):
+        raise FormatError(
+            f"{source} holds no curve. It needs two columns, the wavelength in nm and the value, "
+            "such as: 1100,0.987"
+        )
+    delimiter = max(points, key=points.__getitem__)
+    rows = dropwhile(lambda record: not _starts_with_wavelength(record), readings[delimiter])
+    return delimiter, list(rows)
+
+
+def _point(record: Record, decimal_mark: str | None, source: str) -> tuple[float, float]:
+    where, cells = f"{source}, line {record.line}", record.cells
+    wavelength_nm = heading_nm(cells[0])
+    if wavelength_nm is None or len(cells) < 2 or is_missing(cells[1]) or any(cells[2:]):
+        raise FormatError(
+            f"{where}: {quoted(' '.join(cells))} is not one wavelength and one value. "
+            "Keep two columns only, and complete or delete the row."
+        )
+    try:
+        value = parse_number(cells[1], decimal_mark)
+    except FormatError as error:
+        raise FormatError(f"{where}: {error}") from None
+    if np.isnan(value):
+        raise FormatError(f"{where}: {quoted(cells[1])} is too large. Correct the value.")
+    return wavelength_nm, value

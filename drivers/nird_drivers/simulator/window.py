@@ -1,0 +1,86 @@
+"""What lies on the instrument's window, and how it settles there. The caller locks."""
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+
+from nird_drivers.base import Floats
+from nird_drivers.errors import BenchError
+from nird_drivers.simulator.flour import Flour, Mill
+from nird_drivers.simulator.materials import plastic_reflectance
+from nird_drivers.simulator.replay import Replay
+
+Item = Literal["sample", "tile", "cap", "foreign"]
+Content = Literal["empty", "sample", "tile", "cap", "foreign"]
+
+EMPTY_REFLECTANCE = 0.0005
+# The share of the window that is covered in each frame while a hand puts something down.
+_COVER_WHILE_PLACING = (0.0, 0.0, 0.0, 0.0, 0.3, 0.7, 0.55, 0.85)
+
+
+class Window:
+    def __init__(
+        self, wavelength_nm: Floats, replay: Replay | None, rng: np.random.Generator
+    ) -> None:
+        self._replay = replay
+        self._mill = Mill(wavelength_nm, rng)
+        self._standards: dict[str, Floats | float] = {
+            "tile": 1.0,
+            "cap": 0.0,
+            "foreign": plastic_reflectance(wavelength_nm),
+        }
+        self._settling: deque[float] = deque()
+        self._reflectance: Floats | float = EMPTY_REFLECTANCE
+        self.content: Content = "empty"
+        self.flour: Flour | None = None
+        self.replay_index: int | None = None
+
+    def put(self, item: Item, composition: Mapping[str, float] | None = None) -> None:
+        """Present an item at once. A refusal changes nothing."""
+        if item != "sample":
+            if item not in self._standards:
+                raise BenchError(f"There is no {item!r}. Place sample, tile, cap or foreign.")
+            if composition is not None:
+                raise BenchError(f"Only a sample has a composition. Leave it out for {item}.")
+            self._show(item, self._standards[item])
+        elif self._replay is None:
+            mill = self._mill
+            flour = mill.random_flour() if composition is None else mill.flour(composition)
+            self._show(item, mill.pack(flour))
+            self.flour = flour
+        elif composition is None:
+            index = self._replay.take()
+            self._show(item, self._replay.reflectance[index])
+            self.replay_index = index
+        else:
+            raise BenchError(
+                "This instrument replays a table, so it cannot make a flour. Leave out the "
+                "composition to place the next row."
+            )
+
+    def clear(self) -> None:
+        self._show("empty", EMPTY_REFLECTANCE)
+
+    def repack(self) -> None:
+        if self.flour is not None:
+            self._reflectance = self._mill.pack(self.flour)
+
+    def begin_settling(self) -> None:
+        self._settling = deque(_COVER_WHILE_PLACING)
+
+    def end_settling(self) -> None:
+        self._settling.clear()
+
+    def reflectance(self, advance: bool) -> Floats | float:
+        """What a frame sees. With `advance`, a placement moves on by that frame."""
+        if not self._settling:
+            return self._reflectance
+        cover = self._settling.popleft() if advance else self._settling[0]
+        return cover * self._reflectance + (1 - cover) * EMPTY_REFLECTANCE
+
+    def _show(self, content: Content, reflectance: Floats | float) -> None:
+        self.content, self._reflectance = content, reflectance
+        self.flour = self.replay_index = None
+        self.end_settling()
