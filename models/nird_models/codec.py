@@ -1,0 +1,90 @@
+"""Dataclasses to JSON values and arrays, and back, checked against their type hints."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from math import isfinite
+from types import UnionType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from nird_models.arrays import Floats
+from nird_models.axis import MAX_POINTS
+from nird_models.step import Step
+from nird_models.steps import step_class
+
+
+def encode(value: Any, path: str, arrays: dict[str, Floats]) -> Any:
+    """The JSON form of `value`. Each array goes into `arrays`, and its name stands for it."""
+    if isinstance(value, np.ndarray):
+        arrays[f"{path}.npy"] = value
+        return f"{path}.npy"
+    if isinstance(value, tuple):
+        return [encode(item, f"{path}/{index}", arrays) for index, item in enumerate(value)]
+    if is_dataclass(value):
+        kind = {"step": value.kind()} if isinstance(value, Step) else {}
+        return kind | {
+            each.name: encode(getattr(value, each.name), f"{path}/{each.name}", arrays)
+            for each in fields(value)
+        }
+    return value
+
+
+def decode(hint: Any, value: Any, path: str, arrays: Mapping[str, Floats]) -> Any:
+    """Build a `hint` from JSON, or raise ValueError naming the place that does not fit."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is UnionType:
+        if value is None and type(None) in arguments:
+            return None
+        member = type(value) if type(value) in arguments else arguments[0]
+        return decode(member, value, path, arrays)
+    if hint == Floats:
+        if value == f"{path}.npy" and value in arrays:
+            return arrays[value]
+    elif origin is tuple:
+        if isinstance(value, list):
+            return tuple(
+                decode(arguments[0], item, f"{path}/{index}", arrays)
+                for index, item in enumerate(value)
+            )
+    elif origin is Literal:
+        if value in arguments:
+            return value
+    elif isinstance(hint, type) and is_dataclass(hint):
+        if isinstance(value, dict):
+            build = _decode_step if issubclass(hint, Step) else _decode_record
+            return build(hint, value, path, arrays)
+    elif hint is float:
+        if type(value) in (int, float) and isfinite(value):
+            return float(value)
+    elif type(value) is (origin or hint):
+        return value
+    raise ValueError(f"{path} cannot be {value!r:.60}")
+
+
+def _decode_step(
+    role: type[Any], value: dict[str, Any], path: str, arrays: Mapping[str, Floats]
+) -> Any:
+    content = dict(value)
+    found = step_class(content.pop("step", None))
+    if not issubclass(found, role):
+        raise ValueError(f"{path} cannot be a {found.kind()} step")
+    step = _decode_record(found, content, path, arrays)
+    if not 0 < step.n_features_in_ <= MAX_POINTS:
+        raise ValueError(f"{path} cannot have {step.n_features_in_} inputs")
+    step.check_settings()
+    step.prepare()
+    return step
+
+
+def _decode_record(
+    record: type[Any], value: dict[str, Any], path: str, arrays: Mapping[str, Floats]
+) -> Any:
+    if odd := value.keys() ^ {each.name for each in fields(record)}:
+        raise ValueError(f"{path} has missing or unknown entries: {', '.join(sorted(odd)):.200}")
+    hints = get_type_hints(record)
+    decoded = {name: decode(hints[name], value[name], f"{path}/{name}", arrays) for name in value}
+    built = record(**{each.name: decoded.pop(each.name) for each in fields(record) if each.init})
+    for name, learned in decoded.items():
+        setattr(built, name, learned)
+    return built

@@ -1,0 +1,68 @@
+"""What a prediction returns, and what each flag does to its status."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, TypeAlias
+
+Status: TypeAlias = Literal["ok", "warning", "invalid"]
+
+FLAG_STATUS: dict[str, Status] = {
+    "resampled": "ok",
+    "no_near_neighbour": "ok",
+    "gh_high": "warning",
+    "nh_high": "warning",
+    "residual_high": "warning",
+    "level_unusual": "warning",
+    "contrast_unusual": "warning",
+    "below_range": "warning",
+    "above_range": "warning",
+    "gh_extreme": "invalid",
+    "residual_extreme": "invalid",
+    "level_extreme": "invalid",
+    "contrast_extreme": "invalid",
+    "non_finite": "invalid",
+    "non_positive": "invalid",
+}
+
+# A statistic above its limit warns; above this many times its limit, the value is withheld.
+INVALID_FACTOR = 3.0
+
+
+@dataclass(slots=True)
+class Result:
+    """One target's answer for one spectrum. None means withheld or not applicable."""
+
+    name: str
+    value: float | str | None
+    unit: str | None
+    low: float | None
+    high: float | None
+    probability: float | None
+    status: Status
+    flags: tuple[str, ...]
+    gh: float | None
+    nh: float | None
+    residual: float | None
+
+
+@dataclass(slots=True)
+class Prediction:
+    """All answers for one spectrum, with their worst status and all their flags."""
+
+    status: Status
+    flags: tuple[str, ...]
+    results: tuple[Result, ...]
+
+
+@cache
+def status_of(flags: tuple[str, ...]) -> Status:
+    statuses = {FLAG_STATUS[flag] for flag in flags}
+    return "invalid" if "invalid" in statuses else "warning" if "warning" in statuses else "ok"
+
+
+def combine(results: tuple[Result, ...]) -> Prediction:
+    flags = results[0].flags
+    for result in results[1:]:
+        if result.flags != flags:
+            flags = tuple(dict.fromkeys(flags + result.flags))
+    return Prediction(status_of(flags), flags, results)
