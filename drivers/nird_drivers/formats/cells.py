@@ -11,6 +11,7 @@ MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_THOUSANDS = re.compile(r"([+-]?[1-9][0-9]{0,2}([ '.,])[0-9]{3}(?:\2[0-9]{3})*)((?!\2)[.,][0-9]+)?")
 
 
 def plain(cell: str) -> str:
@@ -20,13 +21,25 @@ def plain(cell: str) -> str:
     return cell.strip()
 
 
+def ungrouped(text: str) -> str:
+    """A number without its thousands separators. Any other text is returned as it is."""
+    match = _THOUSANDS.fullmatch(text)
+    return match[1].replace(match[2], "") + (match[3] or "") if match else text
+
+
+def _number_text(cell: str) -> str:
+    """`1 234,5` becomes `1234,5`. `1,234` stays, since its comma may be a decimal mark."""
+    text = plain(cell)
+    return text if _NUMBER.fullmatch(text) else ungrouped(text)
+
+
 def name_key(name: str) -> str:
     """What is compared when columns are looked up: `Sample ID` is `sample_id`."""
     return re.sub(r"[\s_-]+", "_", plain(name).casefold())
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(plain(cell)) is not None
+    return _NUMBER.fullmatch(_number_text(cell)) is not None
 
 
 def is_missing(cell: str) -> bool:
@@ -37,7 +50,7 @@ def is_missing(cell: str) -> bool:
 
 def find_decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark in the first number that settles it. `1,234` settles nothing."""
-    for cell in map(plain, cells):
+    for cell in map(_number_text, cells):
         mark = "," if "," in cell else "." if "." in cell else None
         if mark and is_number(cell) and not _MAYBE_THOUSANDS.fullmatch(cell):
             return mark
@@ -46,13 +59,13 @@ def find_decimal_mark(cells: Iterable[str]) -> str | None:
 
 def parse_number(cell: str, decimal_mark: str | None) -> float:
     """The cell's value, or NaN where it has none. The caller adds the place to any error."""
-    text = plain(cell)
+    text = _number_text(cell)
     if not _NUMBER.fullmatch(text):
         if is_missing(text):
             return math.nan
         raise FormatError(
-            f"{quoted(cell)} is not a number. Write a plain number, with no unit or thousands "
-            "separator, or leave the cell empty."
+            f"{quoted(cell)} is not a number. Write a plain number, with no unit, "
+            "or leave the cell empty."
         )
     grouped = _MAYBE_THOUSANDS.fullmatch(text)
     if grouped and (mark := grouped[1]) != decimal_mark:

@@ -1,7 +1,7 @@
 """Reads one curve in two columns, such as a white tile's certificate."""
 
 from contextlib import suppress
-from itertools import chain, dropwhile
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,7 @@ def read_curve(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Ascending wavelengths in nm and their values, as written: per cent stays per cent."""
     source = str(path)
     delimiter, records = _find_rows(read_lines(Path(path)), source)
-    decimal_mark = find_decimal_mark(chain.from_iterable(record.cells for record in records))
+    decimal_mark = find_decimal_mark(cell for record in records for cell in record.cells[1:])
     if decimal_mark is None and delimiter == ",":
         decimal_mark = "."
     points = np.array([_point(record, decimal_mark, source) for record in records])

@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nird_drivers.errors import FormatError
-from nird_drivers.formats.cells import name_key, plain, quoted
+from nird_drivers.formats.cells import is_number, name_key, plain, quoted, ungrouped
 from nird_drivers.formats.records import DELIMITERS, Record, split_records
 
 _ROWS_SEARCHED = 100
 _WAVELENGTH = re.compile(
-    r"(?:(?:x|nm|wl)[ _]?)?([0-9]+(?:[.,][0-9]+)?(?:e[+-]?[0-9]+)?)(?:[ _.]?(?:nm|\(nm\)|\[nm\]))?",
+    r"(?:(?:x|nm|wl)[ _]?)?"
+    r"(?:(?P<grouped>[1-9][ '.,][0-9]{3}(?:[.,][0-9]+)?)"
+    r"|(?P<simple>[0-9]+(?:[.,][0-9]+)?(?:e[+-]?[0-9]+)?))"
+    r"(?:[ _.]?(?:nm|\(nm\)|\[nm\]))?",
     re.IGNORECASE,
 )
 
@@ -29,7 +32,11 @@ class Headings:
 
 def heading_nm(cell: str) -> float | None:
     match = _WAVELENGTH.fullmatch(plain(cell))
-    return float(match[1].replace(",", ".")) if match else None
+    if match is None:
+        return None
+    # 1.100 is 1100 nm whether its point separates thousands or marks micrometres.
+    number = match["simple"] or ungrouped(match["grouped"])
+    return float(number.replace(",", ".")) if is_number(number) else None
 
 
 def find_headings(lines: list[str], source: str) -> tuple[str, Headings]:

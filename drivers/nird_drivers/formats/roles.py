@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nird_drivers.errors import FormatError
-from nird_drivers.formats.cells import name_key, quoted
+from nird_drivers.formats.cells import name_key, plain, quoted
 from nird_drivers.formats.table import QUANTITIES, Origin
 
 ID_HEADINGS = ("sample_id", "sampleid", "sample.id", "sample_name", "sample", "id")
@@ -33,7 +33,7 @@ def read_split(cells: list[str] | None, origin: Origin) -> NDArray[np.bool_]:
     """Which rows are held out for testing."""
     if cells is None:
         return np.zeros(len(origin.lines), dtype=np.bool_)
-    words = [cell.casefold() for cell in cells]
+    words = [plain(cell).casefold() for cell in cells]
     # Where only the test rows are marked, an empty cell can only mean training.
     training = _TRAINING_WORDS if _TRAINING_WORDS.intersection(words) else {""}
     for index, word in enumerate(words):
@@ -48,7 +48,7 @@ def read_split(cells: list[str] | None, origin: Origin) -> NDArray[np.bool_]:
 def read_quantity(cells: list[str] | None, origin: Origin) -> str | None:
     if cells is None or not any(cells):
         return None
-    words = [cell.casefold() for cell in cells]
+    words = [plain(cell).casefold() for cell in cells]
     for index, word in enumerate(words):
         if word not in QUANTITIES:
             raise FormatError(

@@ -33,8 +33,9 @@ def read_text_table(path: Path) -> SpectraTable:
         raise FormatError(f"{source} has headings but no spectra. Export it again with its rows.")
     named_rows, spectrum_texts = _cut(records, headings, source)
 
-    cells = chain.from_iterable(text.split(SEPARATOR) for text in _with_marks(spectrum_texts))
-    decimal_mark = find_decimal_mark(chain(cells, headings.names, *named_rows))
+    marked = (text for text in spectrum_texts if "." in text or "," in text)
+    cells = chain.from_iterable(text.split(SEPARATOR) for text in marked)
+    decimal_mark = find_decimal_mark(chain(cells, *named_rows))
     if decimal_mark is None and delimiter == ",":
         decimal_mark = "."
     origin = Origin(source, [record.line for record in records], decimal_mark)
@@ -52,11 +53,6 @@ def read_text_table(path: Path) -> SpectraTable:
         columns=columns,
         origin=origin,
     )
-
-
-def _with_marks(texts: list[str]) -> "filter[str]":
-    """Spares a table of whole counts the search for a decimal mark in every cell."""
-    return filter(lambda text: "." in text or "," in text, texts)
 
 
 def _cut(
@@ -119,10 +115,18 @@ def _parse_spectra(texts: list[str], headings: Headings, origin: Origin) -> NDAr
     if spectra is None:
         spectra = np.empty((len(texts), headings.wavelength_nm.size))
         for index, text in enumerate(texts):
-            row = _parse_plain([text], origin.decimal_mark)
+            row = _parse_plain([_gaps_as_nan(text)], origin.decimal_mark)
             spectra[index] = _parse_cells(text, headings, origin, index) if row is None else row[0]
     spectra[np.isinf(spectra)] = np.nan
     return spectra
+
+
+def _gaps_as_nan(text: str) -> str:
+    """Keeps a row with empty cells, or with R's NA, off the slow path."""
+    text = f"{SEPARATOR}{text}{SEPARATOR}"
+    for gap in ("", "", "NA", "NA"):  # twice, since neighbouring gaps share a separator
+        text = text.replace(f"{SEPARATOR}{gap}{SEPARATOR}", f"{SEPARATOR}nan{SEPARATOR}")
+    return text[1:-1]
 
 
 def _parse_plain(texts: list[str], decimal_mark: str | None) -> NDArray[np.float64] | None:

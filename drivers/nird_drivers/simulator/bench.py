@@ -11,6 +11,7 @@ from nird_drivers.base import Floats, Frame, Target
 from nird_drivers.errors import InstrumentError, InstrumentTimeout
 from nird_drivers.simulator.exposure import FRAME_FAULTS, Camera
 from nird_drivers.simulator.faults import ActiveFaults, Fault
+from nird_drivers.simulator.flour import Flour
 from nird_drivers.simulator.options import BenchOptions
 from nird_drivers.simulator.physics import DEFAULT_AXIS_NM, warmup_deficit
 from nird_drivers.simulator.replay import Replay
@@ -100,11 +101,12 @@ class Bench:
 
     def state(self) -> BenchState:
         with self._lock:
-            flour, index, replay = self._window.flour, self._window.replay_index, self._replay
+            sample = self._window.sample if self._window.content == "sample" else None
+            index, replay = sample if isinstance(sample, int) else None, self._replay
             return BenchState(
                 attended=self._attended,
                 window=self._window.content,
-                composition=flour.composition if flour else None,
+                composition=sample.composition if isinstance(sample, Flour) else None,
                 replay_row=None if index is None else index + 1,
                 sample_id=replay.sample_ids[index] if replay and index is not None else None,
                 rows_left=replay.rows_left if replay else None,

@@ -34,6 +34,13 @@ class SimulatorDriver(FrameDriver):
         self._is_open = False
         self._reset()
 
+    def _reset(self) -> None:
+        self._integration_ms = OPENING_INTEGRATION_MS
+        self._path = Target.SAMPLE
+        self._lamp_on = False
+        self._old_frame: Frame | None = None
+        self._commanded = False
+
     def open(self) -> Description:
         self.close()
         self.bench.check_plugged_in()
@@ -88,13 +95,6 @@ class SimulatorDriver(FrameDriver):
         return old_frame or self.bench.expose(
             self._integration_ms, self._path, stale=may_be_discarded
         )
-
-    def _reset(self) -> None:
-        self._integration_ms = OPENING_INTEGRATION_MS
-        self._path = Target.SAMPLE
-        self._lamp_on = False
-        self._old_frame: Frame | None = None
-        self._commanded = False
 
     def _before_change(self, differs: bool) -> None:
         self._require_link()

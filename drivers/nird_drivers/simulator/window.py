@@ -34,8 +34,7 @@ class Window:
         self._settling: deque[float] = deque()
         self._reflectance: Floats | float = EMPTY_REFLECTANCE
         self.content: Content = "empty"
-        self.flour: Flour | None = None
-        self.replay_index: int | None = None
+        self.sample: Flour | int | None = None  # the latest: a flour, or a replay row's index
 
     def put(self, item: Item, composition: Mapping[str, float] | None = None) -> None:
         """Present an item at once. A refusal changes nothing."""
@@ -47,13 +46,11 @@ class Window:
             self._show(item, self._standards[item])
         elif self._replay is None:
             mill = self._mill
-            flour = mill.random_flour() if composition is None else mill.flour(composition)
-            self._show(item, mill.pack(flour))
-            self.flour = flour
+            self.sample = mill.random_flour() if composition is None else mill.flour(composition)
+            self.repack()
         elif composition is None:
-            index = self._replay.take()
-            self._show(item, self._replay.reflectance[index])
-            self.replay_index = index
+            self.sample = self._replay.take()
+            self.repack()
         else:
             raise BenchError(
                 "This instrument replays a table, so it cannot make a flour. Leave out the "
@@ -64,8 +61,11 @@ class Window:
         self._show("empty", EMPTY_REFLECTANCE)
 
     def repack(self) -> None:
-        if self.flour is not None:
-            self._reflectance = self._mill.pack(self.flour)
+        """Present the latest sample afresh, even if a reference has taken its place."""
+        if isinstance(self.sample, Flour):
+            self._show("sample", self._mill.pack(self.sample))
+        elif self._replay is not None and self.sample is not None:
+            self._show("sample", self._replay.reflectance[self.sample])
 
     def begin_settling(self) -> None:
         self._settling = deque(_COVER_WHILE_PLACING)
@@ -82,5 +82,4 @@ class Window:
 
     def _show(self, content: Content, reflectance: Floats | float) -> None:
         self.content, self._reflectance = content, reflectance
-        self.flour = self.replay_index = None
         self.end_settling()
