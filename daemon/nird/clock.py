@@ -1,0 +1,20 @@
+"""Times are stored as whole microseconds since 1970 UTC, so no offset can be lost."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def now_us() -> int:
+    return time.time_ns() // 1000
+
+
+def to_us(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+def show(time_us: int) -> str:
+    """ISO 8601 in the machine's zone, with its offset."""
+    return (_EPOCH + time_us * _MICROSECOND).astimezone().isoformat(timespec="microseconds")

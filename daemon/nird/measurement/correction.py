@@ -1,0 +1,62 @@
+"""From counts to absorbance."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nird.measurement.records import Measurement, Position
+from nird_drivers.base import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Absorbance, which is NaN wherever no light was measured."""
+
+    wavelength_nm: Floats
+    absorbance: Floats
+    noise_au: Floats
+    by_position: Floats
+
+    @property
+    def repack_rms_uau(self) -> float | None:
+        """How far the positions lie from their mean, in millionths of an absorbance unit."""
+        deviation = (self.by_position - self.absorbance)[:, np.isfinite(self.absorbance)]
+        if len(deviation) < 2 or not deviation.size:
+            return None
+        return 1e6 * math.sqrt(np.mean(deviation**2))
+
+
+def absorbance(sample: Floats, dark: Floats, white: Floats, tile: Floats) -> Floats:
+    """log10(1/R), where R = tile x (S - D) / (W - D)."""
+    return np.log10(_positive(white - dark) / (tile * _positive(sample - dark)))
+
+
+def spectrum_of(measurement: Measurement) -> Spectrum:
+    tile = measurement.setup.tile
+    positions = measurement.positions
+    by_position = np.array(
+        [
+            absorbance(p.average.counts, p.dark.average.counts, p.white.average.counts, tile)
+            for p in positions
+        ]
+    )
+    own, shared = np.mean([_variances(position) for position in positions], axis=0)
+    noise_au = np.sqrt(own / len(positions) + shared) / math.log(10)
+    return Spectrum(
+        measurement.setup.wavelength_nm, by_position.mean(axis=0), noise_au, by_position
+    )
+
+
+def _variances(position: Position) -> tuple[Floats, Floats]:
+    """Of ln R: the sample's part, which more positions lessen, and the references' part."""
+    sample, dark, white = position.average, position.dark.average, position.white.average
+    per_sample_count = 1 / _positive(sample.counts - dark.counts)
+    per_white_count = 1 / _positive(white.counts - dark.counts)
+    from_white = (white.noise_counts * per_white_count) ** 2
+    from_dark = (dark.noise_counts * (per_sample_count - per_white_count)) ** 2
+    return (sample.noise_counts * per_sample_count) ** 2, from_white + from_dark
+
+
+def _positive(counts: Floats) -> Floats:
+    return np.where(counts > 0, counts, np.nan)

@@ -1,0 +1,72 @@
+"""What is kept of a measurement: enough to compute its spectrum again."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nird_drivers.base import Floats, Settings, Target
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """One instrument under one set of settings."""
+
+    instrument: str
+    driver: str
+    model: str
+    serial: str
+    simulated: bool
+    settings: Settings
+    wavelength_nm: Floats
+    tile: Floats
+    full_scale_counts: float
+    max_noise_au: float
+    software_version: str
+
+    @cached_property
+    def digest(self) -> bytes:
+        text = json.dumps(asdict(self), sort_keys=True, default=np.ndarray.tolist)
+        return hashlib.sha256(text.encode()).digest()
+
+
+@dataclass(frozen=True, eq=False)
+class Average:
+    """The mean of a run of frames."""
+
+    counts: Floats
+    noise_counts: NDArray[np.float16]  # standard error of `counts`; three digits are plenty
+    saturated: NDArray[np.bool_]
+    frames: int
+    rejected_share: float  # of all pixel values, left out as spikes
+    temperature_c: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    id: int
+    kind: Target
+    setup: Setup
+    time_us: int
+    average: Average
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """One packing of a sample, with the references in force when it was measured."""
+
+    average: Average
+    dark: Reference
+    white: Reference
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    setup: Setup
+    time_us: int
+    positions: tuple[Position, ...]
+    warming_up: bool = False
+    aborted: bool = False
