@@ -1,0 +1,1 @@
+"""Running an instrument: its thread, its references and automatic scanning."""

@@ -1,0 +1,104 @@
+"""Measuring a sample at one or more positions, and watching the window in between."""
+
+from threading import Event
+from time import monotonic
+
+from nird.acquisition.references import ReferenceKeeper
+from nird.acquisition.station import Aborted, Station
+from nird.clock import now_us
+from nird.errors import Refused
+from nird.measurement.presence import PresenceDetector, Window, band_levels
+from nird.measurement.records import Measurement, Position
+from nird_drivers.base import Floats, Target
+
+WATCH_PERIOD_S = 0.02
+
+
+class Measurer:
+    def __init__(self, station: Station, references: ReferenceKeeper) -> None:
+        self.station = station
+        self.references = references
+        self.presence = PresenceDetector(station.config.empty_below, station.config.steady_s)
+        self.progress: tuple[int, int] | None = None  # positions done, of how many
+        self.awaits_repack = False
+        self._repacked = Event()
+
+    def measure(self, positions: int, *, as_placed: bool = False) -> Measurement:
+        """`as_placed` keeps a simulated operator from bringing a new sample."""
+        station = self.station
+        station.finish_short_warmup()
+        self.references.ensure()
+        if station.driver.bench and not as_placed:
+            station.driver.bench.attend(Target.SAMPLE)
+        setup, warming_up = station.setup, station.warmup_left_s > 0
+        measured: list[Position] = []
+        try:
+            for index in range(positions):
+                self.progress = index, positions
+                if index:
+                    self._next_position()
+                    self.references.ensure()
+                average = station.average(Target.SAMPLE)
+                # Again, as only the frames themselves tell of a change in temperature.
+                measured.append(Position(average, *self.references.ensure()))
+                if station.setup.digest != setup.digest:
+                    raise Refused(
+                        "A new white reference changed the integration time during the scan. "
+                        "Scan the sample again.",
+                        "integration_changed",
+                    )
+                self.presence.window = Window.MEASURED
+        except Aborted:
+            return Measurement(setup, now_us(), tuple(measured), aborted=True)
+        finally:
+            self.progress = None
+        return Measurement(setup, now_us(), tuple(measured), warming_up)
+
+    def watch(self) -> Window:
+        """Look at the window once."""
+        dark, white = self.references.ensure()
+        counts = self.station.glance().counts
+        levels = band_levels(counts, dark.average.counts, white.average.counts)
+        return self.presence.see(levels, monotonic())
+
+    def saw_sample(self, measurement: Measurement) -> bool:
+        return all(self.presence.is_sample(_levels(each)) for each in measurement.positions)
+
+    def confirm_repack(self) -> None:
+        """Any thread may say that the cup has been turned without leaving the window."""
+        if not self.awaits_repack:
+            raise Refused(
+                f"{self.station.name} is not waiting for a repack. Start a scan with several "
+                "positions first.",
+                "no_repack_due",
+            )
+        self._repacked.set()
+
+    def _next_position(self) -> None:
+        station = self.station
+        if station.description.moves_sample:
+            station.deadline.call(station.config.timeout_s, station.driver.next_position)
+        elif not (station.driver.bench and station.driver.bench.repack()):
+            self._wait_for_repack()
+
+    def _wait_for_repack(self) -> None:
+        timeout_s = self.station.config.repack_timeout_s
+        give_up_s = monotonic() + timeout_s
+        self._repacked.clear()
+        self.awaits_repack = True
+        try:
+            while not self._repacked.is_set() and self.watch() is not Window.STEADY:
+                if monotonic() > give_up_s:
+                    raise Refused(
+                        f"The sample was not repacked within {timeout_s:g} s, so nothing was "
+                        "stored. Scan it again, and take it off the window between positions.",
+                        "repack_timeout",
+                    )
+                self.station.pause(WATCH_PERIOD_S)
+        finally:
+            self.awaits_repack = False
+
+
+def _levels(position: Position) -> Floats:
+    dark, white = position.dark.average, position.white.average
+    return band_levels(position.average.counts, dark.counts, white.counts)

@@ -1,0 +1,166 @@
+"""The configuration file."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Field, ValidationError
+
+from nird.errors import NirdError
+from nird_drivers.base import ConfigPath, Driver, Options
+from nird_drivers.registry import driver_names, load_driver
+
+NAME_PATTERN = r"^\w[\w.-]{0,63}$"
+NAME_RULE = "use up to 64 letters, digits, '_', '.' and '-', starting with a letter or digit"
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+Positions = Annotated[int, Field(ge=1, le=32)]
+Positive = Annotated[float, Field(gt=0)]
+Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
+
+_O = TypeVar("_O", bound=Options)
+
+
+class ServerConfig(Options):
+    host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8700
+    data_dir: Annotated[ConfigPath, Field(validate_default=True)] = Path("data")
+
+
+class AutoConfig(Options):
+    """Automatic scanning."""
+
+    mode: Literal["off", "interval", "continuous", "presence"]
+    interval_s: Seconds = 60
+    model: Annotated[Name | None, Field(description="By default, the instrument's.")] = None
+
+
+class AcquisitionConfig(Options):
+    """The settings of an instrument that do not depend on its make."""
+
+    driver: str
+    model: Name | None = None
+    frames: Annotated[int, Field(ge=3, le=10_000)] = 32  # fewer show neither noise nor spikes
+    positions: Positions = 1
+    integration_ms: Positive | Literal["auto"] = "auto"
+    tile: Annotated[float, Field(gt=0, le=1.1)] = 1.0
+    tile_curve: ConfigPath | None = None
+    reference_lifetime_s: Seconds = 1800
+    warming_reference_lifetime_s: Seconds = 600
+    reference_drift_c: Positive = 2.0
+    white_tolerance: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    max_noise_au: Positive = 0.001
+    empty_below: Annotated[float, Field(gt=0, lt=1)] = 0.02
+    steady_s: Seconds = 0.5
+    repack_timeout_s: Seconds = 120
+    timeout_s: Seconds = 5
+    auto: AutoConfig = AutoConfig(mode="off")
+
+
+@dataclass(frozen=True)
+class InstrumentConfig:
+    acquisition: AcquisitionConfig
+    driver_type: type[Driver]
+    driver_options: Options
+
+
+@dataclass(frozen=True)
+class Config:
+    server: ServerConfig
+    instruments: dict[str, InstrumentConfig]
+
+
+def load_config(path: Path) -> Config:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return parse_config(document, path.absolute().parent)
+    except FileNotFoundError:
+        raise NirdError(f"{path} does not exist. `nird init {path}` writes one.") from None
+    except UnicodeDecodeError:
+        raise NirdError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise NirdError(
+            f"{path} is not valid TOML: {error}. Put text in quotes, Windows paths in single "
+            "quotes, and write numbers with a decimal point."
+        ) from None
+    except NirdError as error:
+        raise NirdError(f"{path}: {error}") from None
+
+
+def parse_config(document: Mapping[str, Any], folder: Path) -> Config:
+    """Check a parsed file, whose relative paths start at `folder`."""
+    top = _section(document, "the file")
+    _refuse_unknown(top, ("server", "instruments"), "the file")
+    sections = top.get("instruments", {})
+    if not isinstance(sections, dict):
+        raise NirdError("give each instrument a section of its own, such as [instruments.bench].")
+    return Config(
+        _validate(ServerConfig, _section(top.get("server", {}), "[server]"), "[server]", folder),
+        {name: _instrument(name, section, folder) for name, section in sections.items()},
+    )
+
+
+def write_example(path: Path) -> None:
+    try:
+        with path.open("xb") as file:
+            file.write(files("nird").joinpath("example.toml").read_bytes())
+    except FileExistsError:
+        raise NirdError(f"{path} exists and was left alone. Give another file name.") from None
+
+
+def _instrument(name: str, raw: object, folder: Path) -> InstrumentConfig:
+    where, where_auto = f"[instruments.{name}]", f"[instruments.{name}.auto]"
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise NirdError(f"{name!r} cannot name an instrument: {NAME_RULE}.")
+    section = _section(raw, where)
+    driver = section["driver"] = str(section.get("driver", "")).lower()
+    if driver not in driver_names():
+        found = f"there is no driver {driver!r}" if driver else "the driver is missing"
+        raise NirdError(f"in {where}, {found}. Set driver to one of: {', '.join(driver_names())}.")
+    driver_type = load_driver(driver)
+    driver_keys = driver_type.options_type.model_fields
+    _refuse_unknown(section, [*AcquisitionConfig.model_fields, *driver_keys], where)
+    options = {key: section.pop(key) for key in driver_keys if key in section}
+    if "auto" in section:
+        auto = _section(section["auto"], where_auto)
+        section["auto"] = _validate(AutoConfig, auto, where_auto, folder)
+    if {"tile", "tile_curve"} <= section.keys():
+        raise NirdError(f"in {where}, set tile or tile_curve, not both.")
+    return InstrumentConfig(
+        _validate(AcquisitionConfig, section, where, folder),
+        driver_type,
+        _validate(driver_type.options_type, options, where, folder),
+    )
+
+
+def _section(raw: object, where: str) -> dict[str, Any]:
+    if not isinstance(raw, dict):
+        raise NirdError(f"{where} must be a section with settings under it, not a single value.")
+    section = {key.lower(): value for key, value in raw.items()}
+    if len(section) < len(raw):
+        raise NirdError(f"{where} has one setting twice, in different letter case. Remove one.")
+    return section
+
+
+def _refuse_unknown(section: Mapping[str, Any], known: Collection[str], where: str) -> None:
+    for key in section:
+        if key not in known:
+            close = difflib.get_close_matches(key, known, n=1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"Known: {', '.join(known)}."
+            raise NirdError(f"unknown setting {key!r} in {where}. {hint}")
+
+
+def _validate(schema: type[_O], section: dict[str, Any], where: str, folder: Path) -> _O:
+    _refuse_unknown(section, schema.model_fields, where)
+    try:
+        return schema.model_validate(section, context={"folder": folder})
+    except ValidationError as error:
+        location = error.errors()[0]["loc"][:1]
+        reasons = "; or ".join(e["msg"] for e in error.errors() if e["loc"][:1] == location)
+        key = str(location[0]) if location else "the section"
+        given = f" = {section[key]!r}" if key in section else ""
+        raise NirdError(f"in {where}, {key}{given} is not allowed. {reasons}.") from None
