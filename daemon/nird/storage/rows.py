@@ -1,0 +1,68 @@
+"""Setups and averages as rows, and the way to add a row."""
+
+from dataclasses import asdict, fields
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Insert, Row, Table, bindparam, select
+
+from nird.measurement.records import Average, Setup
+from nird.storage.tables import setups
+from nird_drivers.base import Settings
+
+_EXACT, _ROUGH = "<f8", "<f2"
+_SETUP_BY_DIGEST = select(setups.c.id).where(setups.c.digest == bindparam("digest"))
+
+
+@cache
+def _insert(table: Table) -> Insert:
+    return table.insert()
+
+
+def add_row(connection: Connection, table: Table, **values: object) -> int:
+    return connection.execute(_insert(table), values).lastrowid
+
+
+def setup_id(connection: Connection, setup: Setup) -> int:
+    """The setup's row, which is added when it is first used."""
+    found: int | None = connection.scalar(_SETUP_BY_DIGEST, {"digest": setup.digest})
+    if found is not None:
+        return found
+    values = asdict(setup)
+    for array in ("wavelength_nm", "tile"):
+        values[array] = values[array].astype(_EXACT).tobytes()
+    return add_row(connection, setups, digest=setup.digest, **values)
+
+
+def read_setup(connection: Connection, row_id: int) -> Setup:
+    row = connection.execute(select(setups).where(setups.c.id == row_id)).one()
+    values = {field.name: getattr(row, field.name) for field in fields(Setup)}
+    for array in ("wavelength_nm", "tile"):
+        values[array] = np.frombuffer(values[array], _EXACT)
+    values["settings"] = Settings(**row.settings)
+    return Setup(**values)
+
+
+def average_values(average: Average) -> dict[str, object]:
+    return {
+        "frames": average.frames,
+        "rejected_share": average.rejected_share,
+        "temperature_c": average.temperature_c,
+        "saturated": np.packbits(average.saturated).tobytes() if average.saturated.any() else None,
+        "counts": average.counts.astype(_EXACT).tobytes(),
+        "noise_counts": average.noise_counts.astype(_ROUGH).tobytes(),
+    }
+
+
+def read_average(row: Row[*tuple[Any, ...]]) -> Average:
+    counts = np.frombuffer(row.counts, _EXACT)
+    bits = np.frombuffer(row.saturated or bytes(len(counts)), np.uint8)
+    return Average(
+        counts=counts,
+        noise_counts=np.frombuffer(row.noise_counts, _ROUGH),
+        saturated=np.unpackbits(bits, count=len(counts)).astype(bool),
+        frames=row.frames,
+        rejected_share=row.rejected_share,
+        temperature_c=row.temperature_c,
+    )

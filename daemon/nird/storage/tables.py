@@ -1,0 +1,135 @@
+"""The schema. Rows are only ever added: triggers refuse updates and deletions."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.schema import SchemaItem
+
+metadata = MetaData()
+
+
+def _table(name: str, *items: SchemaItem) -> Table:
+    return Table(name, metadata, Column("id", Integer, primary_key=True), *items)
+
+
+def _average_columns() -> list[SchemaItem]:
+    return [
+        Column("frames", Integer, nullable=False),
+        Column("rejected_share", Float, nullable=False),
+        Column("temperature_c", Float),
+        Column("saturated", LargeBinary),  # a bit for each point; NULL when none is set
+        Column("counts", LargeBinary, nullable=False),
+        Column("noise_counts", LargeBinary, nullable=False),
+    ]
+
+
+setups = _table(
+    "setups",
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    Column("instrument", Text, nullable=False),
+    Column("driver", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("serial", Text, nullable=False),
+    Column("simulated", Boolean, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("full_scale_counts", Float, nullable=False),
+    Column("max_noise_au", Float, nullable=False),
+    Column("software_version", Text, nullable=False),
+    Column("wavelength_nm", LargeBinary, nullable=False),
+    Column("tile", LargeBinary, nullable=False),
+)
+
+references = _table(
+    "reference_scans",
+    Column("setup_id", ForeignKey("setups.id"), nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("time_us", Integer, nullable=False),
+    Column("dark_id", ForeignKey("reference_scans.id")),  # what a white was judged against
+    *_average_columns(),
+    Index("references_by_setup", "setup_id", "kind"),
+)
+
+model_versions = _table(
+    "model_versions",
+    Column("name", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("time_us", Integer, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("file", LargeBinary, nullable=False),
+    UniqueConstraint("name", "version"),
+)
+
+# The latest row for a name says which version is current, so a roll-back is one more row.
+model_activations = _table(
+    "model_activations",
+    Column("model_version_id", ForeignKey("model_versions.id"), nullable=False),
+    Column("time_us", Integer, nullable=False),
+)
+
+samples = _table("samples", Column("name", Text, nullable=False, unique=True))
+
+scans = _table(
+    "scans",
+    Column("setup_id", ForeignKey("setups.id"), nullable=False),
+    Column("instrument", Text, nullable=False),  # repeated from the setup, to be indexed in order
+    Column("time_us", Integer, nullable=False),
+    Column("trigger", Text, nullable=False),
+    Column("warming_up", Boolean, nullable=False),
+    Column("aborted", Boolean, nullable=False),
+    Column("idempotency_key", Text),
+    Column("request", Text),  # what the key was first used for
+    Index("scans_by_instrument", "instrument"),
+    Index("scans_by_time", "time_us"),
+    Index(
+        "scans_by_key",
+        "idempotency_key",
+        unique=True,
+        sqlite_where=text("idempotency_key IS NOT NULL"),
+    ),
+)
+
+positions = _table(
+    "positions",
+    Column("scan_id", ForeignKey("scans.id"), nullable=False),
+    Column("dark_id", ForeignKey("reference_scans.id")),
+    Column("white_id", ForeignKey("reference_scans.id")),
+    *_average_columns(),
+    Index("positions_by_scan", "scan_id"),
+)
+
+# All that can later be seen otherwise, the sample's name included. The highest number counts.
+revisions = _table(
+    "revisions",
+    Column("scan_id", ForeignKey("scans.id"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("time_us", Integer, nullable=False),
+    Column("sample_id", ForeignKey("samples.id")),
+    Column("model_version_id", ForeignKey("model_versions.id")),
+    Column("status", Text, nullable=False),
+    Column("flags", JSON, nullable=False),
+    Column("results", JSON, nullable=False),
+    Column("noise_au", Float),
+    Column("repack_rms_uau", Float),
+    UniqueConstraint("scan_id", "number"),
+    Index("revisions_by_sample", "sample_id", "scan_id"),
+)
+
+events = _table(
+    "events",
+    Column("time_us", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("revision_id", ForeignKey("revisions.id")),  # a scan's event keeps no copy of it
+    Column("data", JSON(none_as_null=True)),
+)

@@ -1,0 +1,100 @@
+"""The first schema."""
+
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+_AVERAGE = """
+    frames INTEGER NOT NULL,
+    rejected_share FLOAT NOT NULL,
+    temperature_c FLOAT,
+    saturated BLOB,
+    counts BLOB NOT NULL,
+    noise_counts BLOB NOT NULL"""
+
+_TABLES = {
+    "setups": """
+        digest BLOB NOT NULL,
+        instrument TEXT NOT NULL,
+        driver TEXT NOT NULL,
+        model TEXT NOT NULL,
+        serial TEXT NOT NULL,
+        simulated BOOLEAN NOT NULL,
+        settings JSON NOT NULL,
+        full_scale_counts FLOAT NOT NULL,
+        max_noise_au FLOAT NOT NULL,
+        software_version TEXT NOT NULL,
+        wavelength_nm BLOB NOT NULL,
+        tile BLOB NOT NULL,
+        UNIQUE (digest)""",
+    "reference_scans": f"""
+        setup_id INTEGER NOT NULL REFERENCES setups (id),
+        kind TEXT NOT NULL,
+        time_us INTEGER NOT NULL,
+        dark_id INTEGER REFERENCES reference_scans (id),{_AVERAGE}""",
+    "model_versions": """
+        name TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        time_us INTEGER NOT NULL,
+        sha256 TEXT NOT NULL,
+        file BLOB NOT NULL,
+        UNIQUE (name, version)""",
+    "model_activations": """
+        model_version_id INTEGER NOT NULL REFERENCES model_versions (id),
+        time_us INTEGER NOT NULL""",
+    "samples": """
+        name TEXT NOT NULL,
+        UNIQUE (name)""",
+    "scans": """
+        setup_id INTEGER NOT NULL REFERENCES setups (id),
+        instrument TEXT NOT NULL,
+        time_us INTEGER NOT NULL,
+        "trigger" TEXT NOT NULL,
+        warming_up BOOLEAN NOT NULL,
+        aborted BOOLEAN NOT NULL,
+        idempotency_key TEXT,
+        request TEXT""",
+    "positions": f"""
+        scan_id INTEGER NOT NULL REFERENCES scans (id),
+        dark_id INTEGER REFERENCES reference_scans (id),
+        white_id INTEGER REFERENCES reference_scans (id),{_AVERAGE}""",
+    "revisions": """
+        scan_id INTEGER NOT NULL REFERENCES scans (id),
+        number INTEGER NOT NULL,
+        time_us INTEGER NOT NULL,
+        sample_id INTEGER REFERENCES samples (id),
+        model_version_id INTEGER REFERENCES model_versions (id),
+        status TEXT NOT NULL,
+        flags JSON NOT NULL,
+        results JSON NOT NULL,
+        noise_au FLOAT,
+        repack_rms_uau FLOAT,
+        UNIQUE (scan_id, number)""",
+    "events": """
+        time_us INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        revision_id INTEGER REFERENCES revisions (id),
+        data JSON""",
+}
+
+_INDEXES = (
+    "INDEX references_by_setup ON reference_scans (setup_id, kind)",
+    "INDEX scans_by_instrument ON scans (instrument)",
+    "INDEX scans_by_time ON scans (time_us)",
+    "UNIQUE INDEX scans_by_key ON scans (idempotency_key) WHERE idempotency_key IS NOT NULL",
+    "INDEX positions_by_scan ON positions (scan_id)",
+    "INDEX revisions_by_sample ON revisions (sample_id, scan_id)",
+)
+
+
+def upgrade() -> None:
+    for table, columns in _TABLES.items():
+        op.execute(f"CREATE TABLE {table} (id INTEGER NOT NULL PRIMARY KEY, {columns})")
+        for change in ("update", "delete"):
+            op.execute(
+                f"CREATE TRIGGER {table}_no_{change} BEFORE {change} ON {table} "
+                "BEGIN SELECT RAISE(ABORT, 'nird records are never changed or removed'); END"
+            )
+    for index in _INDEXES:
+        op.execute(f"CREATE {index}")
