@@ -1,0 +1,33 @@
+"""The FastAPI application."""
+
+from fastapi import FastAPI
+from fastapi.responses import RedirectResponse
+from fastapi_offline import FastAPIOffline
+
+from nird import __version__
+from nird.api import instruments, models, monitoring, scans, simulator
+from nird.api.guard import Guard, is_loopback
+from nird.api.problems import DOCUMENTED, explain_errors
+from nird.services.daemon import Daemon
+
+
+def create_app(daemon: Daemon) -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="nird",
+        version=__version__,
+        summary="Near-infrared scans, results and models.",
+        redoc_url=None,
+        responses=DOCUMENTED,
+        swagger_ui_parameters={"validatorUrl": None},  # or the page would call a public site
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    for module in (models, instruments, scans, simulator, monitoring):
+        app.include_router(module.router(daemon))
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> RedirectResponse:
+        return RedirectResponse("/docs")
+
+    explain_errors(app)
+    app.add_middleware(Guard, loopback_only=is_loopback(daemon.config.server.host))
+    return app

@@ -1,0 +1,71 @@
+"""Routes that drive an instrument. They wait without a thread, so a slow one ties up nothing."""
+
+from asyncio import wrap_future
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Header
+
+from nird.api.requests import ReferenceRequest, ScanRequest
+from nird.config import AutoConfig
+from nird.schemas import InstrumentState, Items, LiveView, ReferenceInfo, Scan
+from nird.services.daemon import Daemon
+from nird.services.instrument_views import live_view, state_of
+from nird.storage.references import describe_reference
+from nird_drivers.base import Target
+
+
+def router(daemon: Daemon) -> APIRouter:
+    routes = APIRouter(prefix="/v1/instruments", tags=["instruments"])
+
+    @routes.post("/{name}/scans")
+    async def scan(
+        name: str,
+        body: ScanRequest | None = None,
+        idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+    ) -> Scan:
+        """Measure, store and return a scan. A repeat with the same key returns the first."""
+        body = body or ScanRequest()
+        instrument = daemon.instrument(name)
+        return await wrap_future(
+            instrument.scan(body.sample_id, body.model, body.positions, idempotency_key)
+        )
+
+    @routes.get("")
+    async def list_instruments() -> Items[InstrumentState]:
+        return Items(items=[state_of(each) for each in daemon.instruments.values()])
+
+    @routes.get("/{name}")
+    async def get_instrument(name: str) -> InstrumentState:
+        return state_of(daemon.instrument(name))
+
+    @routes.post("/{name}/references/{kind}")
+    async def take_reference(
+        name: str, kind: Literal["dark", "white"], body: ReferenceRequest | None = None
+    ) -> ReferenceInfo:
+        """Take the dark first. The white also chooses an automatic integration time."""
+        body = body or ReferenceRequest()
+        taken = daemon.instrument(name).take_reference(Target(kind), body.accept_change)
+        return describe_reference(await wrap_future(taken))
+
+    @routes.post("/{name}/repacked", status_code=204)
+    async def confirm_repack(name: str) -> None:
+        """Go on to the next position without waiting to see the sample taken off and put back."""
+        daemon.instrument(name).measurer.confirm_repack()
+
+    @routes.put("/{name}/auto")
+    async def start_automatic_scanning(name: str, body: AutoConfig) -> InstrumentState:
+        """It lasts until it is stopped, or until the daemon restarts with its configuration."""
+        daemon.instrument(name).set_auto(body)
+        return state_of(daemon.instrument(name))
+
+    @routes.delete("/{name}/auto")
+    async def stop_automatic_scanning(name: str) -> InstrumentState:
+        """The scan in hand is finished."""
+        return await start_automatic_scanning(name, AutoConfig(mode="off"))
+
+    @routes.get("/{name}/live")
+    async def get_live_view(name: str) -> LiveView:
+        """The rolling mean of the latest frames. Nothing is stored."""
+        return await wrap_future(live_view(daemon.instrument(name)))
+
+    return routes

@@ -1,0 +1,52 @@
+"""The command line. Commands import what they need when they run, so that it starts quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from nird import __version__
+from nird.cli.client import reference, scan, upload
+from nird.cli.daemon import demo, init, serve
+from nird.cli.predict import predict
+from nird.cli.train import train
+from nird.errors import NirdError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, init, serve, reference, scan, upload, train, predict):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"nird {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Print it."),
+    ] = False,
+) -> None:
+    """Scan, predict, store and serve near-infrared measurements."""
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        from nird_drivers.errors import FormatError, InstrumentError
+        from nird_models import ModelError
+
+        if isinstance(error, OSError) and error.filename:
+            sys.exit(f"nird: {error.filename}: {error.strerror}")
+        if isinstance(error, NirdError | ModelError | FormatError | InstrumentError | OSError):
+            sys.exit(f"nird: {error}")
+        raise

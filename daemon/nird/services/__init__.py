@@ -1,0 +1,1 @@
+"""What nird does, as the API and the command line call it."""

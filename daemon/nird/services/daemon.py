@@ -1,0 +1,136 @@
+"""The daemon's parts, put together, started and stopped."""
+
+import logging
+from threading import Event, Thread
+from time import monotonic
+from typing import Literal, Self
+
+from prometheus_client import generate_latest
+
+from nird import __version__
+from nird.acquisition.station import Station
+from nird.config import Config
+from nird.errors import NotFound
+from nird.schemas import Health, ModelInfo
+from nird.services.events import Events
+from nird.services.instrument import Instrument
+from nird.services.instrument_views import state_of
+from nird.services.metrics import Metrics
+from nird.services.models import Models
+from nird.services.scans import Scans
+from nird.storage.database import Database
+from nird.storage.references import StoredReferences
+from nird_models import Model
+
+logger = logging.getLogger(__name__)
+
+SUPERVISE_PERIOD_S = 0.1
+STORAGE_RETRY_S = 2
+FINISH_SCAN_S = 3
+LET_GO_S = 7
+
+
+class Daemon:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.metrics = Metrics()
+        # First, so that a setting which names a bad file leaves no database behind.
+        stations = [Station(name, each) for name, each in config.instruments.items()]
+        self.database = Database(config.server.data_dir)
+        try:
+            self.events = Events(self.database)
+            self.models = Models(self.database)
+            self.scans = Scans(self.database)
+            archive = StoredReferences(self.database)
+            self.instruments = {
+                each.name: Instrument(
+                    each, archive, self.models, self.scans, self.events, self.metrics
+                )
+                for each in stations
+            }
+        except BaseException:
+            self.database.close()
+            raise
+        self.scans.listeners.append(
+            lambda scan: self.metrics.scans.labels(scan.instrument, scan.status).inc()
+        )
+        self._stopped = Event()
+        self._supervisor = Thread(target=self._supervise, name="nird-supervisor", daemon=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop_instruments()
+        self.database.close()
+
+    @property
+    def alive(self) -> bool:
+        return self.database.writer.alive and self._supervisor.is_alive()
+
+    def start(self) -> None:
+        self._supervisor.start()
+        for instrument in self.instruments.values():
+            instrument.worker.start()
+
+    def stop_instruments(self) -> None:
+        """Let the scans in hand finish, abort those that take too long, and put the lamps out."""
+        if self._stopped.is_set():
+            return
+        instruments = self.instruments.values()
+        for instrument in instruments:
+            instrument.worker.stop()
+        abort_at_s = monotonic() + FINISH_SCAN_S
+        for instrument in instruments:
+            instrument.worker.join(abort_at_s - monotonic())
+            instrument.station.abort.set()
+        for instrument in instruments:
+            if not instrument.worker.join(abort_at_s + LET_GO_S - monotonic()):
+                logger.error("%s does not answer, so its lamp may still be on", instrument.name)
+                instrument.worker.abandon()
+        self._stopped.set()
+
+    def instrument(self, name: str) -> Instrument:
+        if name not in self.instruments:
+            known = ", ".join(self.instruments) or "none"
+            raise NotFound(f"There is no instrument named {name!r}. Configured: {known}.")
+        return self.instruments[name]
+
+    def put_model(self, name: str, file: bytes) -> ModelInfo:
+        return self.models.put(name, file, self._require_fit_where_used).describe()
+
+    def health(self) -> Health:
+        states = {name: each.worker.state for name, each in self.instruments.items()}
+        storage_error = self.database.writer.error
+        status: Literal["ok", "degraded", "failing"] = "ok"
+        if storage_error:
+            status = "failing"
+        elif {"faulted", "stuck"} & set(states.values()):
+            status = "degraded"
+        return Health(
+            status=status, version=__version__, storage_error=storage_error, instruments=states
+        )
+
+    def metrics_text(self) -> bytes:
+        self.metrics.storage_ok.set(self.database.writer.error is None)
+        for state in map(state_of, self.instruments.values()):
+            self.metrics.ready.labels(state.name).set(state.state == "ready")
+            for kind, held in state.references.items():
+                left_s = held.expires_in_s if held else 0
+                self.metrics.reference_left_s.labels(state.name, kind).set(left_s)
+        return generate_latest(self.metrics.registry)
+
+    def _require_fit_where_used(self, name: str, model: Model) -> None:
+        for instrument in self.instruments.values():
+            if instrument.uses_model(name):
+                instrument.require_fit(name, model)
+
+    def _supervise(self) -> None:
+        retry_at_s = 0.0
+        while not self._stopped.wait(SUPERVISE_PERIOD_S):
+            for instrument in self.instruments.values():
+                instrument.worker.release_waiters_if_stuck()
+            # Only a write can show that the storage works again, and clients may be holding theirs.
+            if (error := self.database.writer.error) and monotonic() > retry_at_s:
+                retry_at_s = monotonic() + STORAGE_RETRY_S
+                self.events.add("storage_recovered", {"error": error})
