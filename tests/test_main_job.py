@@ -24,7 +24,7 @@ def install(source, folder):
         (wheel,) = folder.glob("*.whl")
         requirement = f"nird[all] @ {wheel.as_uri()}"
     elif (ROOT / ".git").exists():
-        requirement = f"nird @ git+{ROOT.as_uri()}"
+        requirement = f"git+{ROOT.as_uri()}"
     else:
         pytest.skip("needs a git checkout")
     succeed(sys.executable, "-m", "venv", "--without-pip", folder / "env")
