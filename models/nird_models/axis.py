@@ -49,8 +49,8 @@ class Interpolation:
     right_share: Floats
 
     def apply(self, spectra: Floats) -> Floats:
-        left = spectra[:, self.left]
-        return left + (spectra[:, self.right] - left) * self.right_share
+        left = spectra.take(self.left, axis=1)
+        return left + (spectra.take(self.right, axis=1) - left) * self.right_share
 
 
 @dataclass(frozen=True, slots=True)

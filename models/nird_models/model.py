@@ -1,7 +1,7 @@
 """A trained model: takes spectra on any suitable axis and gives checked results."""
 
 from copy import deepcopy
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -13,12 +13,13 @@ from nird_models.axis import AxisMap, as_floats, map_axis, require_axis
 from nird_models.calibration import Calibration
 from nird_models.errors import SpectrumError
 from nird_models.quantity import QUANTITIES, RATIOS, convert, require_convertible
+from nird_models.raw_check import RawCheck
 from nird_models.results import Prediction, combine
-from nird_models.scale_check import ScaleCheck, level_and_contrast
 
 # Batches are cut so that no working array holds more numbers than this.
 BATCH_CELLS = 250_000
 MAX_PROBES = 16
+_UNUSABLE = (("non_finite",), ("non_positive",))
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Model:
     quantity: str
     instrument: str | None
     targets: tuple[Calibration, ...]
-    scale_check: ScaleCheck
+    raw_check: RawCheck
     probe_spectra: Floats
     provenance: Provenance
 
@@ -68,7 +69,7 @@ class Model:
             "instrument": self.instrument,
             "span_nm": list(self.span_nm),
             "points": self.wavelength_nm.size,
-            "scale_check": asdict(self.scale_check),
+            "raw_check": self.raw_check.summary(),
             "targets": [deepcopy(target.summary()) for target in self.targets],
             "notes": list(self.provenance.notes),
         }
@@ -108,8 +109,7 @@ class Model:
         spectra = convert(given, quantity, self.quantity)
         if axis_map.interpolation:
             spectra = axis_map.interpolation.apply(spectra)
-        level, contrast = level_and_contrast(spectra)
-        flags = list(map(self.scale_check.flags, level.tolist(), contrast.tolist()))
+        flags = self.raw_check.flags(spectra)
 
         if spectra is not given:
             # Conversion can turn infinity into a number, and resampling can skip a column.
@@ -131,9 +131,6 @@ class Model:
             for target, results in zip(self.targets, by_target, strict=True):
                 results[row] = target.withheld(flags[row])
         return list(map(combine, zip(*by_target, strict=True)))
-
-
-_UNUSABLE = (("non_finite",), ("non_positive",))
 
 
 @lru_cache(maxsize=64)

@@ -20,6 +20,7 @@ FLAG_STATUS: dict[str, Status] = {
     "residual_extreme": "invalid",
     "level_extreme": "invalid",
     "contrast_extreme": "invalid",
+    "shape_foreign": "invalid",
     "non_finite": "invalid",
     "non_positive": "invalid",
 }

@@ -36,6 +36,10 @@ class PartialLeastSquares(Regressor):
         self.coef_ = self.rotations_ @ np.array([each.y_loading[0] for each in found])
         self.intercept_ = float(data.y.mean() - data.spectra.mean(axis=0) @ self.coef_)
 
+    def prepare(self) -> None:
+        if self.rotations_.shape[:-1] != self.coef_.shape:
+            raise ValueError("the PLS rotations do not match its coefficients")
+
     def apply(self, spectra: Floats) -> Floats:
         return spectra @ self.coef_ + self.intercept_
 

@@ -16,7 +16,7 @@ from nird_models.errors import TrainingError
 from nird_models.figures import score_results
 from nird_models.model import Model, Provenance
 from nird_models.training.calibrate import calibrate
-from nird_models.training.limits import learn_scale_check
+from nird_models.training.limits import learn_raw_check
 from nird_models.training.recipe import load_recipe
 from nird_models.training.table import Table, make_table, require_trainable, split_table
 
@@ -82,7 +82,7 @@ def train(
             quantity,
             instrument,
             targets,
-            learn_scale_check(training.spectra),
+            learn_raw_check(training.spectra),
             training.spectra[probe_rows],
             Provenance(plan.name, plan.text, int(seed), training.sha256(), versions, tuple(notes)),
         )

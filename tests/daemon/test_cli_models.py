@@ -1,0 +1,106 @@
+import csv
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from nird_models import load_model
+from tests.models.mixtures import AXIS_NM, mixtures
+
+SPECTRA, AMOUNTS = mixtures(40)
+
+
+def nird(folder, arguments):
+    command = [sys.executable, "-c", "from nird.cli import main; main()", *arguments.split()]
+    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+
+
+def write_table(path, spectra, axis_nm=AXIS_NM, **columns):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow([*columns, *axis_nm])
+        for *cells, spectrum in zip(*columns.values(), spectra, strict=True):
+            writer.writerow([*cells, *("" if np.isnan(value) else value for value in spectrum)])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    write_table(
+        folder / "flour.csv",
+        SPECTRA,
+        sample_id=[f"{row:03}" for row in range(40)],
+        split=["train"] * 30 + ["test"] * 10,
+        protein=AMOUNTS[:, 0],
+        oil=AMOUNTS[:, 2],
+        grain=["rye", "wheat"] * 20,
+    )
+    write_table(folder / "short.csv", SPECTRA[:1, :50], AXIS_NM[:50], sample_id=["A"])
+    write_table(folder / "ratio.csv", 10 ** -SPECTRA[:1], sample_id=["A"], quantity=["reflectance"])
+    write_table(folder / "unnamed.csv", 10 ** -SPECTRA[:1], sample_id=["A"])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(folder):
+    options = "--target protein --target oil --unit % --unit oil=g/kg --instrument bench"
+    return nird(folder, f"train flour.csv --out flour.nird {options}")
+
+
+def test_train_saves_the_model_and_reports_on_it(folder, trained):
+    assert (trained.returncode, trained.stdout) == (0, "")
+    model = load_model(folder / "flour.nird")
+    assert [(each.name, each.unit) for each in model.targets] == [("protein", "%"), ("oil", "g/kg")]
+    assert (model.instrument, model.targets[0].figures["samples"]) == ("bench", 30)
+    assert "assuming absorbance" in trained.stderr
+    assert f"RMSEP {model.targets[0].figures['test']['rmse']:.4g}" in trained.stderr
+
+
+def test_predict_prints_every_row_in_full_precision(folder, trained):
+    spectra = SPECTRA[:3].copy()
+    spectra[1, 5] = np.nan
+    write_table(folder / "new.csv", spectra, sample_id=["007", "=1+1", "blé, dur"])
+    run = nird(folder, "predict flour.nird new.csv ratio.csv")
+    header, *rows = csv.reader(io.StringIO(run.stdout))
+    expected = load_model(folder / "flour.nird").predict(AXIS_NM, spectra)[0].results
+    numbers = [number for each in expected for number in (each.value, each.low, each.high)]
+    assert (run.returncode, run.stderr) == (0, "")
+    assert (
+        ",".join(header)
+        == "sample_id,protein,protein_low,protein_high,oil,oil_low,oil_high,status,flags"
+    )
+    assert [row[0] for row in rows] == ["007", "'=1+1", "blé, dur", "A"]
+    assert rows[1][1:] == [""] * 6 + ["invalid", "non_finite"]
+    for row in (rows[0], rows[3]):
+        assert list(map(float, row[1:7])) == pytest.approx(numbers, rel=1e-12)
+
+
+def test_predict_takes_the_quantity_from_its_option(folder, trained):
+    stated = nird(folder, "predict flour.nird unnamed.csv --quantity reflectance").stdout
+    assert stated == nird(folder, "predict flour.nird ratio.csv").stdout
+    assert ",invalid," not in stated
+    assert ",invalid," in nird(folder, "predict flour.nird unnamed.csv").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("predict flour.nird flour.csv short.csv", "short.csv: The model needs"),
+        ("predict flour.nird ratio.csv --quantity absorbance", "holds reflectance"),
+        ("predict flour.csv flour.csv", "not a nird model"),
+        ("predict absent.nird flour.csv", "absent.nird"),
+        ("train flour.csv --target fat --out new.nird", "no column 'fat'"),
+        ("train flour.csv --target grain --out new.nird --quantity other", "holds text"),
+        ("train flour.csv --target oil --out ./flour.csv", "overwrite its input"),
+        ("train flour.csv --target oil --out absent/new.nird", "Cannot write"),
+        ("train flour.csv --target oil --out .", "not a file"),
+    ],
+)
+def test_a_mistake_gives_one_message_and_changes_nothing(folder, trained, arguments, message):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    run = nird(folder, arguments)
+    assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (1, "", 1)
+    assert message in run.stderr
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
