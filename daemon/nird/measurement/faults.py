@@ -23,7 +23,7 @@ def acquisition_faults(
     positions = measurement.positions
     limit_au = measurement.setup.max_noise_au
     noise_au = spectrum.noise_au[used]
-    quiet = noise_au.mean() <= limit_au and noise_au.max() <= WORST_POINT_FACTOR * limit_au
+    quiet = bool(noise_au.mean() <= limit_au and noise_au.max() <= WORST_POINT_FACTOR * limit_au)
     faults = []
     if any(position.average.saturated[used].any() for position in positions):
         faults.append("saturated")
