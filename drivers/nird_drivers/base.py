@@ -107,13 +107,13 @@ class FrameDriver(Driver):
     def read_frame(self, timeout_s: float) -> Frame:
         """Take one exposure, or raise `InstrumentTimeout`."""
 
-    def set_lamp(self, on: bool) -> None:  # noqa: B027
+    def set_lamp(self, on: bool) -> None:
         """Switch the lamp, where the description has one."""
 
-    def aim(self, target: Target) -> None:  # noqa: B027
+    def aim(self, target: Target) -> None:
         """Move the shutter or built-in tile. Without them the operator presents the target."""
 
-    def next_position(self) -> None:  # noqa: B027
+    def next_position(self) -> None:
         """Turn the cup, where the description says that the instrument moves the sample."""
 
     def sensitivity(self, settings: Settings) -> Floats | float:

@@ -66,4 +66,11 @@ def combine(results: tuple[Result, ...]) -> Prediction:
     for result in results[1:]:
         if result.flags != flags:
             flags = tuple(dict.fromkeys(flags + result.flags))
-    return Prediction(status_of(flags), flags, results)
+    status = status_of(flags)
+    if status == "invalid":
+        # A spectrum that is foreign to one target's calibration is no safer for the others.
+        for result in results:
+            if result.status != "invalid":
+                result.value = result.low = result.high = result.probability = None
+                result.status, result.flags = status, flags
+    return Prediction(status, flags, results)

@@ -56,6 +56,8 @@ def test_malformed_requests_name_their_fault(bench):
     for reply, words in [
         (bench.scan(sample_id=417), "sample_id: Input should be a valid string"),
         (bench.scan(sampleid="S1"), "sampleid"),
+        (bench.post(f"{BENCH}/scans?model=rye"), "Send model in the JSON body"),
+        (bench.get("/v1/scans?sample_id=A&sample_id=B"), "only once"),
         (bench.scan(positions=0), "positions"),
         (bench.post(f"{BENCH}/scans", content="{", headers=json), "not valid JSON"),
         (

@@ -111,3 +111,23 @@ def test_a_stuck_instrument_holds_up_nothing_else(start):
     until(lambda: api.state()["state"] == "ready")
     assert api.scans(instrument="bench") == []  # the late frame became no scan
     assert ok(api.scan())["status"] == "ok"
+
+
+def test_presence_measures_a_sample_that_was_placed_while_it_was_off(bench):
+    for count in (1, 2):
+        bench.place(protein=12)
+        ok(bench.auto("presence"))
+        until(lambda count=count: len(bench.scans()) == count)
+        ok(bench.auto("off"))
+
+
+def test_presence_measures_a_sample_that_was_exchanged_during_a_scan(start, flour_model):
+    api = start(realtime=True, warmup_s=0, frames=40, model="flour")
+    api.upload("flour", flour_model)
+    api.take_references()
+    ok(api.auto("presence"))
+    api.place(protein=9)
+    until(lambda: api.state()["progress"])
+    api.place(protein=14)
+    scan = until(lambda: [scan for scan in api.scans() if scan["status"] != "invalid"])[0]
+    assert scan["results"][0]["value"] == pytest.approx(14, abs=0.7)

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from nird_models import load_model
+from tests.daemon.running import run_nird
 from tests.models.mixtures import AXIS_NM, mixtures
+from tests.shared_files import shared
 
 SPECTRA, AMOUNTS = mixtures(40)
 
@@ -104,3 +106,13 @@ def test_a_mistake_gives_one_message_and_changes_nothing(folder, trained, argume
     assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (1, "", 1)
     assert message in run.stderr
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_row_that_is_invalid_for_one_target_shows_no_number_for_another(tmp_path):
+    model = tmp_path / "corn.nird"
+    targets = ("--target", "oil", "--target", "protein", "--recipe", "pls")
+    assert run_nird("train", shared("data/corn_mp5.csv"), *targets, "--out", model).returncode == 0
+    printed = run_nird("predict", model, shared("data/corn_m5.csv")).stdout
+    invalid = [row for row in csv.DictReader(printed.splitlines()) if row["status"] == "invalid"]
+    assert len(invalid) > 40
+    assert {row["oil"] + row["protein"] + row["protein_low"] for row in invalid} == {""}

@@ -56,6 +56,10 @@ def test_presence_follows_a_placement():
     assert set(see(0.001, 0.001, 1.0, 1.01, 1.0, 1.0, 1.0)) == {Window.EMPTY}  # nothing, the tile
     assert set(see(0.2, 0.4, 0.45, 0.47, 0.49, 0.5, 0.5, 0.5)) == {Window.SETTLING}
     assert see(0.501) == [Window.STEADY]
-    detector.window = Window.MEASURED
-    assert set(see(0.5, 0.001, 0.5, 0.4, 0.4, 0.4, 0.4, 0.4)) == {Window.MEASURED}  # only bumped
+    detector.note_measured(np.full(8, 0.5))
+    assert set(see(0.5, 0.001, 0.5, 0.51, 0.51, 0.51, 0.51, 0.51)) == {
+        Window.MEASURED
+    }  # only bumped
     assert see(0.001, 0.001)[-1] is Window.EMPTY
+    detector.note_measured(np.full(8, 0.5))
+    assert see(0.4, 0.4, 0.4, 0.4) == [Window.SETTLING] * 3 + [Window.STEADY]  # exchanged

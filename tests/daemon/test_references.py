@@ -169,3 +169,33 @@ def test_a_short_warm_up_is_waited_out(start):
     api.take_references()
     assert ok(api.scan())["status"] == "ok"
     until(lambda: api.state()["references"]["white"]["expires_in_s"] > 1700)
+
+
+def test_a_white_from_the_warm_up_ends_with_it(start):
+    api = start(realtime=True, warmup_s=900, frames=3)
+    api.take_references()
+    api.daemon.instrument("bench").station._warm_at_s -= 900
+    assert "before the lamp was warm" in refusal(api.scan(), 409, "reference_needed")
+
+
+def test_a_tile_that_soils_by_small_steps_is_noticed(bench):
+    bench.inject("lamp_drift", size=-0.07)
+    ok(bench.reference("white"))
+    bench.inject("lamp_drift", size=-0.14)
+    refusal(bench.reference("white"), 409, "white_changed")
+    ok(bench.reference("white", accept_change=True))
+    bench.inject("lamp_drift", size=-0.19)
+    ok(bench.reference("white"))
+
+
+def test_a_faint_leak_into_the_dark_is_told_from_a_warmer_detector(start):
+    api = start(shutter=False)
+    api.place("sample")
+    refusal(api.reference("dark"), 409, "dark_changed")  # even the first
+    ok(api.post(f"{BENCH}/simulator/resume"))
+    api.take_references()
+    api.inject("temperature", size=15)
+    ok(api.reference("dark"))
+    api.place("tile")
+    api.inject("lamp_drift", size=-0.997)
+    assert "% of the white's light" in refusal(api.reference("dark"), 409, "dark_changed")

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import numpy as np
 import pytest
 
@@ -179,3 +180,26 @@ def test_status_requests_do_not_disturb_a_scan(start):
             ok(api.get(f"{BENCH}/live"))
     assert ok(pending.result())["status"] == "ok"
     assert api.daemon.instrument("bench").station.connection == 1
+
+
+@pytest.mark.parametrize("route", ["scans", "references/white"])
+def test_work_whose_client_has_hung_up_is_not_started(bench, route):
+    bench.place(protein=10)
+    white = bench.state()["references"]["white"]["id"]
+    with ThreadPoolExecutor() as pool:
+        busy = pool.submit(bench.scan, sample_id="first", positions=2)
+        until(lambda: bench.state()["activity"] == "waiting for a repack")
+        assert ok(bench.get(f"{BENCH}/live"))["frames"] > 0
+        with pytest.raises(httpx.ReadTimeout):
+            bench.post(f"{BENCH}/{route}", timeout=0.2)
+        bench.place("tile")
+        ok(bench.post(f"{BENCH}/repacked"))
+        ok(busy.result())
+    ok(bench.scan(sample_id="last\r\n"))
+    assert [scan["sample_id"] for scan in bench.scans()] == ["last", "first"]
+    assert bench.state()["references"]["white"]["id"] == white
+
+
+def test_a_scan_that_has_waited_too_long_is_not_started(bench, monkeypatch):
+    monkeypatch.setattr("nird.services.tickets.MAX_WAIT_S", -1)
+    refusal(bench.scan(), 503, "waited_too_long")

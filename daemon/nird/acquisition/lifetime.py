@@ -13,6 +13,7 @@ class HeldReference:
     reference: Reference
     connection: int | None
     lifetime_s: float
+    while_warming: bool
     _taken_s: float = field(default_factory=monotonic)
     _ended: str | None = None
 
@@ -36,6 +37,8 @@ class HeldReference:
             return "was dropped when the instrument disconnected"
         if self.age_s > self.lifetime_s:
             return f"expired after {self.lifetime_s:g} s"
+        if self.while_warming and not station.warmup_left_s:
+            return "was taken before the lamp was warm"
         then_c, now_c = self.reference.average.temperature_c, station.temperature_c
         if then_c is None or now_c is None:
             return None

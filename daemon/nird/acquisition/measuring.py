@@ -47,7 +47,7 @@ class Measurer:
                         "Scan the sample again.",
                         "integration_changed",
                     )
-                self.presence.window = Window.MEASURED
+                self.presence.note_measured(_levels(measured[-1]))
         except Aborted:
             return Measurement(setup, now_us(), tuple(measured), aborted=True)
         finally:

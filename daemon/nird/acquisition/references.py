@@ -16,11 +16,13 @@ _TRIAL_FRAMES = 3
 
 class ReferenceArchive(Protocol):
     def add(
-        self, kind: Target, setup: Setup, average: Average, dark: Reference | None
+        self, kind: Target, setup: Setup, average: Average, dark: Reference | None, baseline: bool
     ) -> Reference:
-        """Store one durably. A white names the dark that it was judged against."""
+        """Store one durably. A white names its dark, and is a baseline if it went uncompared."""
 
-    def last_good(self, setup: Setup) -> tuple[Reference, Reference] | None:
+    def last_good(
+        self, setup: Setup, *, baseline: bool = False
+    ) -> tuple[Reference, Reference] | None:
         """This instrument's latest white with its dark, from any earlier run too."""
 
 
@@ -58,13 +60,12 @@ class ReferenceKeeper:
         if kind is Target.WHITE:
             return self._take_white(accept_change)
         dark = self._measure_dark()
-        last_good = self._archive.last_good(station.setup)
-        if (
-            last_good
-            and last_good[0].setup.settings == station.setup.settings
-            and not accept_change
-        ):
-            rules.check_dark_change(dark, last_good[0].average, station.setup)
+        if not accept_change:
+            last_good = self._archive.last_good(station.setup)
+            comparable = None
+            if last_good and last_good[0].setup.settings == station.setup.settings:
+                comparable = last_good[0].average, last_good[1].average
+            rules.check_dark_for_light(dark, station.setup, comparable)
         return self._hold(Target.DARK, dark)
 
     def _take_white(self, accept_change: bool) -> Reference:
@@ -76,10 +77,10 @@ class ReferenceKeeper:
         white = self._measure(Target.WHITE)
         # Before any new exposure: a longer one would make a sample look as bright as the tile.
         if not (accept_change or white.saturated.any()):
-            self._compare_with_last_good(white, dark.average)
+            self._compare_with_earlier(white, dark.average)
         if station.config.integration_ms != "auto" or is_good_level(self._level(white)):
             rules.check_white(white, dark.average, station.setup)
-            return self._hold(Target.WHITE, white, dark)
+            return self._hold_white(white, dark, accept_change)
         return self._retake_white_at_better_exposure(dark, takes_own_dark, accept_change)
 
     def _retake_white_at_better_exposure(
@@ -94,7 +95,7 @@ class ReferenceKeeper:
             white = self._measure(Target.WHITE)
             rules.check_white(white, new_dark or dark.average, station.setup)
             if not accept_change and (new_dark or not changed):
-                self._compare_with_last_good(white, new_dark or dark.average)
+                self._compare_with_earlier(white, new_dark or dark.average)
         except Refused:
             station.configure(before)
             raise
@@ -107,7 +108,7 @@ class ReferenceKeeper:
                 "and take the dark reference again, then the white.",
                 "integration_changed",
             )
-        return self._hold(Target.WHITE, white, dark)
+        return self._hold_white(white, dark, accept_change)
 
     def _optimise(self) -> None:
         station = self._station
@@ -138,10 +139,11 @@ class ReferenceKeeper:
             station.driver.bench.attend(kind)
         return station.average(kind)
 
-    def _compare_with_last_good(self, white: Average, dark: Average) -> None:
+    def _compare_with_earlier(self, white: Average, dark: Average) -> None:
         station = self._station
-        if last_good := self._archive.last_good(station.setup):
-            last_dark, last_white = last_good
+        # With the baseline too, or a tile that soils a little each day would never be noticed.
+        earlier = [self._archive.last_good(station.setup, baseline=each) for each in (False, True)]
+        for last_dark, last_white in filter(None, earlier):
             rules.check_white_change(
                 self._response(white, dark, station.setup),
                 self._response(last_white.average, last_dark.average, last_white.setup),
@@ -151,13 +153,20 @@ class ReferenceKeeper:
     def _response(self, white: Average, dark: Average, setup: Setup) -> Floats:
         return (white.counts - dark.counts) / self._station.driver.sensitivity(setup.settings)
 
-    def _hold(self, kind: Target, average: Average, dark: Reference | None = None) -> Reference:
+    def _hold_white(self, white: Average, dark: Reference, accept_change: bool) -> Reference:
+        baseline = accept_change or self._archive.last_good(self._station.setup) is None
+        return self._hold(Target.WHITE, white, dark, baseline)
+
+    def _hold(
+        self, kind: Target, average: Average, dark: Reference | None = None, baseline: bool = False
+    ) -> Reference:
         station, config = self._station, self._station.config
         lifetime_s = config.reference_lifetime_s
-        if station.warmup_left_s:
+        warming = station.warmup_left_s > 0
+        if warming:
             lifetime_s = min(lifetime_s, config.warming_reference_lifetime_s)
-        reference = self._archive.add(kind, station.setup, average, dark)
-        self.held[kind] = HeldReference(reference, station.connection, lifetime_s)
+        reference = self._archive.add(kind, station.setup, average, dark, baseline)
+        self.held[kind] = HeldReference(reference, station.connection, lifetime_s, warming)
         return reference
 
     def _refusal(self, kinds: list[Target]) -> Refused:

@@ -1,8 +1,8 @@
-"""Turns a request away before it is read: one from another site's page, or one too large."""
+"""Turns a request away before it is read: from another site, too large or misaddressed."""
 
 import ipaddress
 from functools import lru_cache
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -29,7 +29,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope.get("headers", ()))
-        if scope["type"] == "http" and (refusal := self._refusal(headers)):
+        if scope["type"] == "http" and (refusal := self._refusal(headers) or _query_refusal(scope)):
             await refusal(scope, receive, send)
         else:
             streamed = b"transfer-encoding" in headers
@@ -50,6 +50,19 @@ class Guard:
         if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
             return problem(413, "too_large", f"{_TOO_LARGE}.")
         return None
+
+
+def _query_refusal(scope: Scope) -> Response | None:
+    """FastAPI would drop these parameters in silence."""
+    if not scope["query_string"]:
+        return None
+    names = [name for name, _ in parse_qsl(scope["query_string"].decode("latin-1"))]
+    if len(set(names)) < len(names):
+        return problem(422, "malformed_request", "Give each query parameter only once.")
+    if names and scope["method"] != "GET":
+        detail = f"Send {', '.join(names)} in the JSON body, not in the address."
+        return problem(422, "malformed_request", detail)
+    return None
 
 
 def _name_in(host_header: str) -> str:

@@ -1,17 +1,22 @@
 """Routes that drive an instrument. They wait without a thread, so a slow one ties up nothing."""
 
-from asyncio import wrap_future
-from typing import Annotated, Literal
+from asyncio import CancelledError, create_task, wrap_future
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Annotated, Literal, TypeVar
 
-from fastapi import APIRouter, Header
+from fastapi import APIRouter, Header, Request
 
 from nird.api.requests import ReferenceRequest, ScanRequest
 from nird.config import AutoConfig
+from nird.errors import Unavailable
 from nird.schemas import InstrumentState, Items, LiveView, ReferenceInfo, Scan
 from nird.services.daemon import Daemon
 from nird.services.instrument_views import live_view, state_of
 from nird.storage.references import describe_reference
 from nird_drivers.base import Target
+
+_T = TypeVar("_T")
 
 
 def router(daemon: Daemon) -> APIRouter:
@@ -20,15 +25,15 @@ def router(daemon: Daemon) -> APIRouter:
     @routes.post("/{name}/scans")
     async def scan(
         name: str,
+        request: Request,
         body: ScanRequest | None = None,
         idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
     ) -> Scan:
         """Measure, store and return a scan. A repeat with the same key returns the first."""
         body = body or ScanRequest()
         instrument = daemon.instrument(name)
-        return await wrap_future(
-            instrument.scan(body.sample_id, body.model, body.positions, idempotency_key)
-        )
+        ticket = instrument.scan(body.sample_id, body.model, body.positions, idempotency_key)
+        return await _wait(request, ticket.scan, ticket.leave)
 
     @routes.get("")
     async def list_instruments() -> Items[InstrumentState]:
@@ -40,12 +45,15 @@ def router(daemon: Daemon) -> APIRouter:
 
     @routes.post("/{name}/references/{kind}")
     async def take_reference(
-        name: str, kind: Literal["dark", "white"], body: ReferenceRequest | None = None
+        name: str,
+        request: Request,
+        kind: Literal["dark", "white"],
+        body: ReferenceRequest | None = None,
     ) -> ReferenceInfo:
         """Take the dark first. The white also chooses an automatic integration time."""
         body = body or ReferenceRequest()
         taken = daemon.instrument(name).take_reference(Target(kind), body.accept_change)
-        return describe_reference(await wrap_future(taken))
+        return describe_reference(await _wait(request, taken, taken.cancel))
 
     @routes.post("/{name}/repacked", status_code=204)
     async def confirm_repack(name: str) -> None:
@@ -69,3 +77,22 @@ def router(daemon: Daemon) -> APIRouter:
         return await wrap_future(live_view(daemon.instrument(name)))
 
     return routes
+
+
+async def _wait(request: Request, result: Future[_T], on_hang_up: Callable[[], object]) -> _T:
+    """Work whose client has gone must not start: by then something else may be on the window."""
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        on_hang_up()
+
+    watcher = create_task(watch())
+    try:
+        return await wrap_future(result)
+    except CancelledError:
+        if watcher.done():
+            raise Unavailable("The client hung up before its turn.") from None
+        raise
+    finally:
+        watcher.cancel()

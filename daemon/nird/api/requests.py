@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from nird.config import Name, Positions
 
@@ -12,9 +12,9 @@ MAX_ID = 2**63 - 1
 
 SampleId = Annotated[
     str,
-    Field(
-        min_length=1, max_length=200, pattern=r"^[^\x00]*$", description="Text: 00417 is not 417."
-    ),
+    # A barcode reader ends what it types with a line break.
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$"),
+    Field(description="Text: 00417 is not 417. White space at either end is dropped."),
 ]
 _Points = Annotated[list[float], Field(max_length=MAX_POINTS, fail_fast=True)]
 

@@ -9,6 +9,7 @@ from nird_drivers.base import Floats
 BANDS = 8
 LIKE_TILE = 0.05  # every band this near the white: the tile, or an empty transmission path
 STEADY_CHANGE = 0.01
+SWAP_CHANGE = 0.03  # a measured sample that changes more has been exchanged unseen
 STEADY_FRAMES = 3
 REMOVED_FRAMES = 2  # one odd frame is not a removal
 
@@ -43,6 +44,9 @@ class PresenceDetector:
         """Whatever is seen next counts as newly placed."""
         self.window = Window.EMPTY
 
+    def note_measured(self, levels: Floats) -> None:
+        self.window, self._anchor, self._empty_frames = Window.MEASURED, levels, 0
+
     def is_sample(self, levels: Floats) -> bool:
         return bool(levels.mean() >= self._empty_below and np.abs(levels - 1).max() > LIKE_TILE)
 
@@ -53,9 +57,9 @@ class PresenceDetector:
                 self.window = Window.EMPTY
             return self.window
         self._empty_frames = 0
-        if self.window is Window.MEASURED:
+        if self.window is Window.MEASURED and not self._has_moved(levels, SWAP_CHANGE):
             return self.window
-        if self.window is Window.EMPTY or self._has_moved(levels):
+        if self.window is Window.EMPTY or self._has_moved(levels, STEADY_CHANGE):
             self._anchor, self._steady_since_s, self._steady_frames = levels, now_s, 0
         self._steady_frames += 1
         steady = (
@@ -64,7 +68,7 @@ class PresenceDetector:
         self.window = Window.STEADY if steady else Window.SETTLING
         return self.window
 
-    def _has_moved(self, levels: Floats) -> bool:
+    def _has_moved(self, levels: Floats, share: float) -> bool:
         if levels.shape != self._anchor.shape:
             return True
-        return bool(np.abs(levels - self._anchor).mean() > STEADY_CHANGE * levels.mean())
+        return bool(np.abs(levels - self._anchor).mean() > share * levels.mean())

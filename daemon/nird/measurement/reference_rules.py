@@ -9,7 +9,9 @@ from nird_drivers.base import Floats, Target
 
 WEAKEST_WHITE = 0.1  # of full scale, above the dark
 BRIGHTEST_DARK = 0.5  # of full scale
-DARK_TOLERANCE = 0.02  # of full scale
+DARK_RISE = 0.02  # of full scale
+DARK_BULGE = 0.1  # of full scale, between the highest and lowest eighth of the axis
+DARK_LEAK = 0.001  # of the white's light
 
 
 def check_dark(dark: Average, setup: Setup) -> None:
@@ -23,14 +25,37 @@ def check_dark(dark: Average, setup: Setup) -> None:
     _check_steady(dark, Target.DARK, max_noise_counts=setup.max_noise_au * setup.full_scale_counts)
 
 
-def check_dark_change(dark: Average, last_good: Average, setup: Setup) -> None:
-    rise = float(np.mean(dark.counts - last_good.counts)) / setup.full_scale_counts
-    if rise > DARK_TOLERANCE:
-        raise Refused(
-            f"The dark reference is {rise:.0%} of full scale above the last good one. Cover the "
-            "window and take it again. If the detector has changed, repeat with accept_change.",
-            "dark_changed",
-        )
+def check_dark_for_light(
+    dark: Average, setup: Setup, last_good: tuple[Average, Average] | None
+) -> None:
+    """`last_good` is an earlier dark and white at the same settings."""
+    if last_good is None:
+        bands = [band.mean() for band in np.array_split(dark.counts, min(8, dark.counts.size))]
+        if np.ptp(bands) <= DARK_BULGE * setup.full_scale_counts:
+            return
+        found = "has the shape of a spectrum"
+    elif (leak := _light_added(dark.counts, *(each.counts for each in last_good))) > DARK_LEAK:
+        found = f"holds at least {leak:.1%} of the white's light"
+    elif np.mean(dark.counts - last_good[0].counts) > DARK_RISE * setup.full_scale_counts:
+        found = "is far above the last good one"
+    else:
+        return
+    raise Refused(
+        f"The dark reference {found}. Cover the window and take it again. If it was covered and "
+        "the detector has changed, repeat with accept_change.",
+        "dark_changed",
+    )
+
+
+def _light_added(dark: Floats, last_dark: Floats, last_white: Floats) -> float:
+    """A lower bound on the share of the lamp's light in a dark, allowing for its drift."""
+    drift = np.column_stack([np.ones_like(dark), last_dark])
+    signals = np.column_stack([last_white - last_dark, dark - last_dark])
+    lamp, change = (signals - drift @ np.linalg.lstsq(drift, signals)[0]).T
+    if not lamp.any():
+        return 0
+    share = lamp @ change / (lamp @ lamp)
+    return float(share - 4 * np.std(change - share * lamp) / np.linalg.norm(lamp))
 
 
 def check_white(white: Average, dark: Average, setup: Setup) -> None:
@@ -53,13 +78,13 @@ def check_white(white: Average, dark: Average, setup: Setup) -> None:
     _check_steady(white, Target.WHITE, max_noise_counts=setup.max_noise_au * peak_counts)
 
 
-def check_white_change(response: Floats, last_good: Floats, tolerance: float) -> None:
+def check_white_change(response: Floats, earlier: Floats, tolerance: float) -> None:
     """Both are net counts per unit of sensitivity, so settings do not matter."""
-    change = float(np.linalg.norm(response - last_good) / np.linalg.norm(last_good))
+    change = float(np.linalg.norm(response - earlier) / np.linalg.norm(earlier))
     if change > tolerance:
-        how = "too weak" if response.sum() < last_good.sum() else "too bright"
+        how = "too weak" if response.sum() < earlier.sum() else "too bright"
         raise Refused(
-            f"The white reference is {how}: it differs from the last good one by {change:.0%}, "
+            f"The white reference is {how}: it differs from an earlier good one by {change:.0%}, "
             f"where {tolerance:.0%} is allowed. Check that the clean white tile, not a sample, is "
             "on the window and that the lamp is lit. If the lamp or the tile is new, repeat with "
             "accept_change.",

@@ -17,6 +17,7 @@ from nird.services.events import Events
 from nird.services.metrics import Metrics
 from nird.services.models import Models, ServedModel
 from nird.services.scans import Scans
+from nird.services.tickets import Ticket
 from nird.storage.references import StoredReferences
 from nird.storage.scans import Origin
 from nird_drivers.base import Target
@@ -62,17 +63,20 @@ class Instrument:
         model: str | None = None,
         positions: int | None = None,
         idempotency_key: str | None = None,
-    ) -> Future[Scan]:
-        """The future is set once the scan is durable."""
+    ) -> Ticket:
+        """The ticket's scan is set once it is durable."""
 
-        def start(origin: Origin) -> Future[Future[Scan]]:
+        def start(ticket: Ticket) -> Future[Future[Scan]]:
             served = self._model(model)
-            return self.worker.submit(
-                "scanning", lambda: self._store(self._measure(served, positions), origin, served)
-            )
+
+            def work() -> Future[Scan]:
+                ticket.require_wanted()
+                return self._store(self._measure(served, positions), ticket.origin, served)
+
+            return self.worker.submit("scanning", work)
 
         request = [self.name, sample_id, model, positions]
-        return self._scans.once(sample_id, idempotency_key, request, start)
+        return self._scans.tickets.issue(sample_id, idempotency_key, request, start)
 
     def set_auto(self, config: AutoConfig) -> None:
         if config.mode != "off" and (served := self._model(config.model)):
@@ -129,9 +133,10 @@ class Instrument:
         if by_presence and not self.measurer.saw_sample(measurement):
             presence.forget()  # it was taken away as the scan began
             return
-        if error := self._store(measurement, Origin(config.mode), served).exception():
-            presence.forget()  # so that it is measured again once the storage works
-            raise error
+        stored = self._store(measurement, Origin(config.mode), served)
+        if stored.exception() or "unsteady" in stored.result().flags:
+            presence.forget()  # whatever lies there now still needs its result
+        stored.result()
 
     def _measure(
         self, served: ServedModel | None, positions: int | None, *, as_placed: bool = False

@@ -52,7 +52,8 @@ def state_of(instrument: Instrument) -> InstrumentState:
 def live_view(instrument: Instrument) -> Future[LiveView]:
     """An instrument at work shows the frames that it is taking. An idle one takes one more."""
     station = instrument.station
-    if station.progress and (view := _view(instrument)):
+    at_work = station.progress or instrument.measurer.awaits_repack
+    if at_work and (view := _view(instrument)):
         ready: Future[LiveView] = Future()
         ready.set_result(view)
         return ready

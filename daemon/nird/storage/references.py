@@ -18,7 +18,7 @@ class StoredReferences:
         self._database = database
 
     def add(
-        self, kind: Target, setup: Setup, average: Average, dark: Reference | None
+        self, kind: Target, setup: Setup, average: Average, dark: Reference | None, baseline: bool
     ) -> Reference:
         time_us = now_us()
 
@@ -30,6 +30,7 @@ class StoredReferences:
                 kind=kind,
                 time_us=time_us,
                 dark_id=dark and dark.id,
+                baseline=baseline,
                 **average_values(average),
             )
             reference = Reference(row_id, kind, setup, time_us, average)
@@ -38,7 +39,9 @@ class StoredReferences:
 
         return self._database.writer.submit(write).result()
 
-    def last_good(self, setup: Setup) -> tuple[Reference, Reference] | None:
+    def last_good(
+        self, setup: Setup, *, baseline: bool = False
+    ) -> tuple[Reference, Reference] | None:
         same_device = select(setups.c.id).where(
             setups.c.instrument == setup.instrument,
             setups.c.driver == setup.driver,
@@ -48,6 +51,8 @@ class StoredReferences:
         latest = select(func.max(references.c.id)).where(
             references.c.setup_id.in_(same_device), references.c.kind == Target.WHITE
         )
+        if baseline:
+            latest = latest.where(references.c.baseline)
         pair = select(references.c.dark_id, references.c.id).where(
             references.c.id == latest.scalar_subquery()
         )

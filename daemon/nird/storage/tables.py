@@ -57,6 +57,7 @@ references = _table(
     Column("kind", Text, nullable=False),
     Column("time_us", Integer, nullable=False),
     Column("dark_id", ForeignKey("reference_scans.id")),  # what a white was judged against
+    Column("baseline", Boolean, nullable=False),  # a white that later ones must stay near
     *_average_columns(),
     Index("references_by_setup", "setup_id", "kind"),
 )

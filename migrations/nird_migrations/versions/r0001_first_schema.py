@@ -32,7 +32,8 @@ _TABLES = {
         setup_id INTEGER NOT NULL REFERENCES setups (id),
         kind TEXT NOT NULL,
         time_us INTEGER NOT NULL,
-        dark_id INTEGER REFERENCES reference_scans (id),{_AVERAGE}""",
+        dark_id INTEGER REFERENCES reference_scans (id),
+        baseline BOOLEAN NOT NULL,{_AVERAGE}""",
     "model_versions": """
         name TEXT NOT NULL,
         version INTEGER NOT NULL,
