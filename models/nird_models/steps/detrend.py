@@ -25,4 +25,5 @@ class Detrend(Transformer):
         self.basis_ = np.linalg.qr(np.vander(scaled, self.order + 1, increasing=True)).Q
 
     def apply(self, spectra: Floats) -> Floats:
-        return spectra - (spectra @ self.basis_) @ self.basis_.T
+        trend: Floats = (spectra @ self.basis_) @ self.basis_.T
+        return spectra - trend

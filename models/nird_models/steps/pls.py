@@ -41,7 +41,8 @@ class PartialLeastSquares(Regressor):
             raise ValueError("the PLS rotations do not match its coefficients")
 
     def apply(self, spectra: Floats) -> Floats:
-        return spectra @ self.coef_ + self.intercept_
+        values: Floats = spectra @ self.coef_ + self.intercept_
+        return values
 
     def score_space(self, data: TrainingSet) -> ScoreSpace:
         return ScoreSpace.from_rotations(data.spectra, self.rotations_)

@@ -32,7 +32,7 @@ class Table:
 
     def labelled(self, *targets: str) -> Self:
         """The rows that have a value for any of the targets."""
-        missing = np.isnan([self.labels[target] for target in targets])
+        missing = np.isnan(np.array([self.labels[target] for target in targets]))
         return self.rows(np.asarray(~missing.all(axis=0)))
 
     def sha256(self) -> str:
