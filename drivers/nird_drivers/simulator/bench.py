@@ -1,16 +1,17 @@
 """The simulated bench: a window, an operator who serves it, a lamp, and injected faults."""
 
+import random
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from nird_drivers.base import Floats, Frame, Target
-from nird_drivers.errors import InstrumentError, InstrumentTimeout
+from nird_drivers.errors import BenchError, InstrumentError, InstrumentTimeout
 from nird_drivers.simulator.exposure import FRAME_FAULTS, Camera
-from nird_drivers.simulator.faults import ActiveFaults, Fault
+from nird_drivers.simulator.faults import REPLY_FAULTS, ActiveFaults, Fault, FaultKind
 from nird_drivers.simulator.flour import Flour
 from nird_drivers.simulator.options import BenchOptions
 from nird_drivers.simulator.physics import DEFAULT_AXIS_NM, warmup_deficit
@@ -34,11 +35,20 @@ class BenchState(BaseModel):
 
 
 class Bench:
-    """Safe to call from any thread. A replay table's axis replaces `wavelength_nm`."""
+    """Safe to call from any thread.
 
-    def __init__(self, options: BenchOptions, wavelength_nm: Floats = DEFAULT_AXIS_NM) -> None:
-        self._replay = Replay(options.replay, options.replay_loop) if options.replay else None
-        self.wavelength_nm = self._replay.wavelength_nm if self._replay else wavelength_nm
+    An emulator gives its instrument's axis, and a replay table is resampled onto that. The
+    simulator gives none, and takes on the table's.
+    """
+
+    def __init__(self, options: BenchOptions, wavelength_nm: Floats | None = None) -> None:
+        self._emulated = wavelength_nm is not None
+        self._replay = None
+        if options.replay:
+            self._replay = Replay(options.replay, options.replay_loop, wavelength_nm)
+            wavelength_nm = self._replay.wavelength_nm
+        self.wavelength_nm = DEFAULT_AXIS_NM if wavelength_nm is None else wavelength_nm
+        self.on_press: Callable[[], None] | None = None  # set by an emulator that has a button
         self.warmup_s = options.warmup_s if options.realtime else 0.0
         # Two streams, so that a seed gives the same samples however many frames are read.
         sample_rng, noise_rng = np.random.default_rng(options.seed).spawn(2)
@@ -89,7 +99,17 @@ class Bench:
         with self._lock:
             self._attended = True
 
+    def press(self) -> None:
+        """Press the instrument's trigger, or Scan in the vendor's software."""
+        if self.on_press is None:
+            raise BenchError("This instrument has no button. Ask the daemon for a scan.")
+        self.on_press()
+
     def inject(self, fault: Fault) -> None:
+        if fault.kind in REPLY_FAULTS and not self._emulated:
+            raise BenchError(
+                f"The simulator has no replies to spoil. Use {fault.kind} on an emulator."
+            )
         with self._lock:
             self._faults.add(fault)
             self._lock.notify_all()
@@ -127,6 +147,20 @@ class Bench:
         with self._lock:
             if self._faults.use("unplug"):
                 raise InstrumentError("The simulated instrument is unplugged. Clear its faults.")
+
+    def use_fault(self, kind: FaultKind) -> bool:
+        """Whether the fault is in force, which then has one frame fewer to go."""
+        with self._lock:
+            return self._faults.use(kind) is not None
+
+    def spoil(self, reply: bytes) -> list[bytes]:
+        """The pieces in which an emulator is to send a frame, with a pause between them."""
+        if self.use_fault("garbage"):
+            reply = random.Random(len(reply)).randbytes(len(reply) + 7)
+        if self.use_fault("truncate"):
+            reply = reply[: len(reply) * 3 // 4]
+        size = len(reply) // 4 + 1 if self.use_fault("split") else len(reply) + 1
+        return [reply[start : start + size] for start in range(0, len(reply), size)]
 
     def await_reply(self) -> None:
         """Block or raise, as the faults of the link demand of one read."""

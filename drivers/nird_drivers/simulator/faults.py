@@ -6,8 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 FaultKind = Literal[
     "spike", "hot_pixel", "saturate", "lamp_failure", "lamp_drift", "wavelength_shift",
-    "temperature", "noise", "stall", "timeout", "unplug", "error",
+    "temperature", "noise", "stall", "timeout", "unplug", "error", "split", "truncate", "garbage",
 ]  # fmt: skip
+REPLY_FAULTS: tuple[FaultKind, ...] = ("split", "truncate", "garbage")  # for emulators only
 
 
 class _Size(NamedTuple):
@@ -27,7 +28,7 @@ _SIZES: dict[FaultKind, _Size] = {
     "noise": _Size("factor on the noise", 10, 0, 10000),
     "stall": _Size("seconds for which a read blocks", None, 0, 3600),
 }
-_ONE_FRAME_KINDS = ("spike", "timeout", "error")
+_ONE_FRAME_KINDS = ("spike", "timeout", "error", "truncate", "garbage")
 _SIZE_HELP = "; ".join(
     f"{kind}: {size.meaning}, {size.low:g} to {size.high:g}, by default "
     + ("until cleared" if size.default is None else f"{size.default:g}")
@@ -46,8 +47,8 @@ class Fault(BaseModel):
         default=None,
         ge=1,
         le=1_000_000_000,
-        description="How many frames it lasts. By default one for spike, timeout, error and a "
-        "stall with a size; otherwise until cleared.",
+        description="How many frames it lasts. By default one for spike, timeout, error, truncate, "
+        "garbage and a stall with a size; otherwise until cleared.",
     )
 
     @model_validator(mode="after")

@@ -13,13 +13,26 @@ _PLAUSIBLE = {"absorbance": (-0.5, 10.0), "reflectance": (-0.1, 3.0), "transmitt
 
 
 class Replay:
-    def __init__(self, path: Path, loop: bool) -> None:
+    def __init__(self, path: Path, loop: bool, wavelength_nm: Floats | None = None) -> None:
         table = read_spectra(path)
         self.wavelength_nm = table.wavelength_nm
         self.sample_ids = table.sample_ids
         self.reflectance = _as_reflectance(table)
+        if wavelength_nm is not None:
+            self._resample(wavelength_nm, table.origin.name)
         self._loop = loop
         self._taken = 0
+
+    def _resample(self, axis_nm: Floats, name: str) -> None:
+        """Beyond the table's ends the sample is flat, as a detector must see something there."""
+        table_nm = self.wavelength_nm
+        if table_nm[0] >= axis_nm[-1] or table_nm[-1] <= axis_nm[0]:
+            raise FormatError(
+                f"{name} covers {table_nm[0]:g}-{table_nm[-1]:g} nm, but this instrument measures "
+                f"{axis_nm[0]:g}-{axis_nm[-1]:g} nm. Replay it on the simulator instead."
+            )
+        self.reflectance = np.array([np.interp(axis_nm, table_nm, row) for row in self.reflectance])
+        self.wavelength_nm = axis_nm
 
     @property
     def rows_left(self) -> int:

@@ -1,0 +1,1 @@
+"""Stand-ins for instruments, fed by the simulator's physics. No driver imports them."""

@@ -1,0 +1,109 @@
+"""Recording a driver's traffic, and playing it back with no device.
+
+A transcript is JSON Lines: a heading, then a line for each method call on the object through
+which the driver talks to its device. Positional arguments are recorded and must match on replay.
+Keyword arguments are for time limits, which differ from run to run, and are left out.
+"""
+
+import json
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TextIO, TypeVar, cast
+
+import numpy as np
+
+from nird_drivers.errors import InstrumentError, InstrumentTimeout
+
+_T = TypeVar("_T")
+_CONNECT = "connect"
+
+
+class TranscriptMismatch(AssertionError):
+    """The driver did something other than what was recorded."""
+
+
+class Tap:
+    """Passes the traffic through untouched."""
+
+    def __call__(self, connect: Callable[[], _T]) -> _T:
+        return connect()
+
+
+class Recorder(Tap):
+    def __init__(self, file: TextIO, heading: dict[str, Any]) -> None:
+        self._file = file
+        self._write(heading)
+
+    def __call__(self, connect: Callable[[], _T]) -> _T:
+        made: list[_T] = []
+        self._record(_CONNECT, (), lambda: made.append(connect()))
+
+        def call(name: str, arguments: tuple[Any, ...], limits: dict[str, Any]) -> Any:
+            method = getattr(made[0], name)
+            return self._record(name, arguments, lambda: method(*arguments, **limits))
+
+        return cast(_T, _Proxy(call))
+
+    def _record(self, name: str, arguments: tuple[Any, ...], run: Callable[[], Any]) -> Any:
+        entry = {"call": name, "arguments": arguments}
+        try:
+            reply = run()
+        except InstrumentError as error:
+            outcome = "timeout" if isinstance(error, InstrumentTimeout) else "error"
+            self._write(entry | {outcome: str(error)})
+            raise
+        self._write(entry | {"reply": reply})
+        return reply
+
+    def _write(self, entry: dict[str, Any]) -> None:
+        print(json.dumps(entry, default=_encode), file=self._file, flush=True)
+
+
+class Player(Tap):
+    def __init__(self, path: Path) -> None:
+        lines = path.read_text(encoding="utf-8").splitlines()
+        self.heading: dict[str, Any] = json.loads(lines[0])
+        self._lines = deque(lines[1:])
+
+    def __call__(self, connect: Callable[[], _T]) -> _T:
+        self._play(_CONNECT, (), {})
+        return cast(_T, _Proxy(self._play))
+
+    def require_finished(self) -> None:
+        if self._lines:
+            raise TranscriptMismatch(f"The driver stopped before {self._lines[0]:.200}")
+
+    def _play(self, name: str, arguments: tuple[Any, ...], _: dict[str, Any]) -> Any:
+        made = json.loads(json.dumps([name, arguments], default=_encode))
+        line = self._lines.popleft() if self._lines else "{}"
+        entry = json.loads(line)
+        if made != [entry.get("call"), entry.get("arguments")]:
+            raise TranscriptMismatch(f"The driver called {made} in place of {line:.200}")
+        if "timeout" in entry:
+            raise InstrumentTimeout(entry["timeout"])
+        if "error" in entry:
+            raise InstrumentError(entry["error"])
+        return json.loads(line, object_hook=_decode)["reply"]
+
+
+class _Proxy:
+    def __init__(self, call: Callable[[str, tuple[Any, ...], dict[str, Any]], Any]) -> None:
+        self._call = call
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return lambda *arguments, **limits: self._call(name, arguments, limits)
+
+
+def _encode(value: object) -> dict[str, Any]:
+    if isinstance(value, bytes | bytearray):
+        return {"$bytes": value.hex()}
+    if isinstance(value, np.ndarray):
+        return {"$array": value.tolist(), "dtype": value.dtype.str}
+    raise TypeError(f"a transcript cannot hold a {type(value).__name__}")
+
+
+def _decode(value: dict[str, Any]) -> Any:
+    if "$bytes" in value:
+        return bytes.fromhex(value["$bytes"])
+    return np.array(value["$array"], value["dtype"]) if "$array" in value else value
