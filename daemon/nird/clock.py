@@ -15,6 +15,10 @@ def to_us(moment: datetime) -> int:
     return (moment - _EPOCH) // _MICROSECOND
 
 
+def from_us(time_us: int) -> datetime:
+    return _EPOCH + time_us * _MICROSECOND
+
+
 def show(time_us: int) -> str:
     """ISO 8601 in the machine's zone, with its offset."""
-    return (_EPOCH + time_us * _MICROSECOND).astimezone().isoformat(timespec="microseconds")
+    return from_us(time_us).astimezone().isoformat(timespec="microseconds")

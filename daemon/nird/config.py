@@ -3,7 +3,7 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -12,8 +12,10 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, ValidationError
 
 from nird.errors import NirdError
-from nird_drivers.base import ConfigPath, Driver, Options
-from nird_drivers.registry import driver_names, load_driver
+from nird_drivers.base import ConfigPath, Driver, Options, SpectrumDriver
+from nird_drivers.emulators.base import Emulator
+from nird_drivers.registry import driver_names, emulator_names, load_driver, load_emulator
+from nird_drivers.simulator.options import BenchOptions
 
 NAME_PATTERN = r"^\w[\w.-]{0,63}$"
 NAME_RULE = "use up to 64 letters, digits, '_', '.' and '-', starting with a letter or digit"
@@ -21,6 +23,9 @@ Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Positions = Annotated[int, Field(ge=1, le=32)]
 Positive = Annotated[float, Field(gt=0)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
+
+# The vendor's software does the rest.
+_FOLLOWER_SETTINGS = ("driver", "emulate", "model", "positions", "scan_timeout_s")
 
 _O = TypeVar("_O", bound=Options)
 
@@ -34,7 +39,7 @@ class ServerConfig(Options):
 class AutoConfig(Options):
     """Automatic scanning."""
 
-    mode: Literal["off", "interval", "continuous", "presence"]
+    mode: Literal["off", "interval", "continuous", "presence", "trigger"]
     interval_s: Seconds = 60
     model: Annotated[Name | None, Field(description="By default, the instrument's.")] = None
 
@@ -43,12 +48,14 @@ class AcquisitionConfig(Options):
     """The settings of an instrument that do not depend on its make."""
 
     driver: str
+    emulate: bool = False
     model: Name | None = None
     frames: Annotated[int, Field(ge=3, le=10_000)] = 32  # fewer show neither noise nor spikes
     positions: Positions = 1
     integration_ms: Positive | Literal["auto"] = "auto"
     tile: Annotated[float, Field(gt=0, le=1.1)] = 1.0
     tile_curve: ConfigPath | None = None
+    correct_joins: bool = False
     reference_lifetime_s: Seconds = 1800
     warming_reference_lifetime_s: Seconds = 600
     reference_drift_c: Positive = 2.0
@@ -57,6 +64,7 @@ class AcquisitionConfig(Options):
     empty_below: Annotated[float, Field(gt=0, lt=1)] = 0.02
     steady_s: Seconds = 0.5
     repack_timeout_s: Seconds = 120
+    scan_timeout_s: Seconds = 300
     timeout_s: Seconds = 5
     auto: AutoConfig = AutoConfig(mode="off")
 
@@ -65,7 +73,10 @@ class AcquisitionConfig(Options):
 class InstrumentConfig:
     acquisition: AcquisitionConfig
     driver_type: type[Driver]
-    driver_options: Options
+    # Takes the options that lead to an emulator, which are known only once that has started.
+    driver_options: Callable[[Mapping[str, Any]], Options]
+    emulator_type: type[Emulator] | None = None
+    emulator_options: BenchOptions | None = None
 
 
 @dataclass(frozen=True)
@@ -122,18 +133,37 @@ def _instrument(name: str, raw: object, folder: Path) -> InstrumentConfig:
         found = f"there is no driver {driver!r}" if driver else "the driver is missing"
         raise NirdError(f"in {where}, {found}. Set driver to one of: {', '.join(driver_names())}.")
     driver_type = load_driver(driver)
+    emulator_type = load_emulator(driver) if driver in emulator_names() else None
+    emulator_keys = emulator_type.options_type.model_fields if emulator_type else {}
     driver_keys = driver_type.options_type.model_fields
-    _refuse_unknown(section, [*AcquisitionConfig.model_fields, *driver_keys], where)
-    options = {key: section.pop(key) for key in driver_keys if key in section}
-    if "auto" in section:
-        auto = _section(section["auto"], where_auto)
-        section["auto"] = _validate(AutoConfig, auto, where_auto, folder)
-    if {"tile", "tile_curve"} <= section.keys():
+    follows = issubclass(driver_type, SpectrumDriver)
+    own_keys = _FOLLOWER_SETTINGS if follows else AcquisitionConfig.model_fields
+    _refuse_unknown(section, [*own_keys, *driver_keys, *emulator_keys], where)
+    own, for_driver, for_emulator = (
+        {key: section[key] for key in keys if key in section}
+        for keys in (own_keys, driver_keys, emulator_keys)
+    )
+    if "auto" in own:
+        own["auto"] = _validate(AutoConfig, _section(own["auto"], where_auto), where_auto, folder)
+    if {"tile", "tile_curve"} <= own.keys():
         raise NirdError(f"in {where}, set tile or tile_curve, not both.")
+    acquisition = _validate(AcquisitionConfig, {**driver_type.defaults, **own}, where, folder)
+
+    def driver_options(to_emulator: Mapping[str, Any]) -> Options:
+        return _validate(driver_type.options_type, {**for_driver, **to_emulator}, where, folder)
+
+    if not acquisition.emulate:
+        if unused := for_emulator.keys() - for_driver.keys():
+            raise NirdError(
+                f"in {where}, {min(unused)} needs emulate = true. Set it, or remove it."
+            )
+        driver_options({})
+        return InstrumentConfig(acquisition, driver_type, driver_options)
+    if emulator_type is None:
+        raise NirdError(f"in {where}, the driver {driver} has no emulator. Remove emulate.")
+    emulator_options = _validate(emulator_type.options_type, for_emulator, where, folder)
     return InstrumentConfig(
-        _validate(AcquisitionConfig, section, where, folder),
-        driver_type,
-        _validate(driver_type.options_type, options, where, folder),
+        acquisition, driver_type, driver_options, emulator_type, emulator_options
     )
 
 
@@ -162,5 +192,8 @@ def _validate(schema: type[_O], section: dict[str, Any], where: str, folder: Pat
         location = error.errors()[0]["loc"][:1]
         reasons = "; or ".join(e["msg"] for e in error.errors() if e["loc"][:1] == location)
         key = str(location[0]) if location else "the section"
+        if error.errors()[0]["type"] == "missing":
+            meaning = schema.model_fields[key].description or ""
+            raise NirdError(f"in {where}, the setting {key} is missing. {meaning}") from None
         given = f" = {section[key]!r}" if key in section else ""
         raise NirdError(f"in {where}, {key}{given} is not allowed. {reasons}.") from None

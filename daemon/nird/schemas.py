@@ -68,13 +68,23 @@ class Outcome(BaseModel):
     repack_rms_uau: float | None = Field(description="Disagreement between the positions.")
 
 
+class Source(BaseModel):
+    """Where the vendor's software saved a scan, and what it called it."""
+
+    file: str
+    sample_name: str | None
+    operator: str | None
+
+
 class ScanHeading(BaseModel):
     id: int
     sample_id: str | None
     instrument: str
+    serial: str
     time: Time
     simulated: bool
-    trigger: str = Field(description="`request`, or the mode of automatic scanning.")
+    source: Source | None
+    trigger: str = Field(description="`request`, `follower`, or the mode of automatic scanning.")
     revision: int
     model: ModelVersion | None
 
@@ -122,7 +132,10 @@ class RawScan(BaseModel):
     serial: str
     simulated: bool
     software_version: str
-    settings: dict[str, Any]
+    settings: dict[str, Any] | None
+    notes: list[str]
+    nonlinearity: list[float]
+    joins_nm: list[float]
     wavelengths: list[float]
     tile: list[float]
     positions: list[RawPosition]
@@ -144,7 +157,6 @@ class Progress(BaseModel):
 
 class AutoState(AutoConfig):
     window: str | None = Field(description="What presence detection is waiting for.")
-    blocked_by: str | None = Field(description="Why no scans are being made.")
 
 
 class InstrumentState(BaseModel):
@@ -153,14 +165,16 @@ class InstrumentState(BaseModel):
     simulated: bool
     state: State
     activity: str | None
-    progress: Progress | None
+    progress: Progress | None = None
     last_error: str | None
     default_model: str | None
-    auto: AutoState
+    auto: AutoState | None = Field(default=None, description="Null for a followed instrument.")
+    blocked_by: str | None = Field(default=None, description="Why it makes no scans by itself.")
     model: str | None = None
     serial: str | None = None
     range_nm: tuple[float, float] | None = None
     points: int | None = None
+    notes: list[str] = []
     settings: dict[str, Any] | None = None
     warmup_left_s: float | None = None
     temperature_c: float | None = None

@@ -65,12 +65,15 @@ class Player(Tap):
         lines = path.read_text(encoding="utf-8").splitlines()
         self.heading: dict[str, Any] = json.loads(lines[0])
         self._lines = deque(lines[1:])
+        self._mismatch: TranscriptMismatch | None = None
 
     def __call__(self, connect: Callable[[], _T]) -> _T:
         self._play(_CONNECT, (), {})
         return cast(_T, _Proxy(self._play))
 
     def require_finished(self) -> None:
+        if self._mismatch:  # again, as a driver that is closing may have caught it
+            raise self._mismatch
         if self._lines:
             raise TranscriptMismatch(f"The driver stopped before {self._lines[0]:.200}")
 
@@ -79,7 +82,9 @@ class Player(Tap):
         line = self._lines.popleft() if self._lines else "{}"
         entry = json.loads(line)
         if made != [entry.get("call"), entry.get("arguments")]:
-            raise TranscriptMismatch(f"The driver called {made} in place of {line:.200}")
+            mismatch = TranscriptMismatch(f"The driver called {made} in place of {line:.200}")
+            self._mismatch = self._mismatch or mismatch
+            raise self._mismatch
         if "timeout" in entry:
             raise InstrumentTimeout(entry["timeout"])
         if "error" in entry:

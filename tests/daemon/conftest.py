@@ -19,7 +19,10 @@ def start(tmp_path):
         def start(others=None, **bench):
             running.close()
             instruments = {"bench": bench, **(others or {})}
-            instruments = {name: QUICK_SIMULATOR | each for name, each in instruments.items()}
+            instruments = {
+                name: each if "driver" in each else QUICK_SIMULATOR | each
+                for name, each in instruments.items()
+            }
             return running.enter_context(in_process(tmp_path, instruments))
 
         yield start

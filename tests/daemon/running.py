@@ -19,6 +19,10 @@ NIRD = (sys.executable, "-m", "nird")
 BENCH = "/v1/instruments/bench"
 
 
+def emulated(driver, **settings):
+    return {"driver": driver, "emulate": True, "realtime": False, "seed": 1, **settings}
+
+
 def until(condition, timeout_s=20):
     """Poll until `condition` gives something true, and return that."""
     give_up = time.monotonic() + timeout_s

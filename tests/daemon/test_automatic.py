@@ -13,7 +13,7 @@ def window(api):
 
 def test_an_interval_from_the_configuration_waits_for_references_and_stops_on_request(start):
     api = start(auto={"mode": "interval", "interval_s": 0.1})
-    assert "white reference" in until(lambda: api.state()["auto"]["blocked_by"])
+    assert "white reference" in until(lambda: api.state()["blocked_by"])
     api.take_references()
     scans = until(lambda: (found := api.scans()) and len(found) >= 6 and found)
     times = [datetime.fromisoformat(scan["time"]).timestamp() for scan in scans]

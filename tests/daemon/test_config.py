@@ -15,16 +15,21 @@ def load(tmp_path, text):
     return load_config(tmp_path / "nird.toml")
 
 
+def settings(config):
+    bench = config.instruments["bench"]
+    return config.server, bench.acquisition, bench.driver_options({})
+
+
 def test_paths_start_at_the_file_and_only_loopback_is_served(tmp_path):
     config = load(tmp_path, BENCH + 'replay = "soil.csv"')
     assert (config.server.host, config.server.port) == ("127.0.0.1", 8700)
     assert config.server.data_dir == tmp_path / "data"
-    assert config.instruments["bench"].driver_options.replay == tmp_path / "soil.csv"
+    assert config.instruments["bench"].driver_options({}).replay == tmp_path / "soil.csv"
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     typed = '\ufeff[Instruments.bench]\r\nDriver = "Simulator"\r\nFRAMES = 8\r\n'
-    assert load(tmp_path, typed) == load(tmp_path, BENCH + "frames = 8")
+    assert settings(load(tmp_path, typed)) == settings(load(tmp_path, BENCH + "frames = 8"))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +65,7 @@ def test_the_example_shows_every_setting_at_its_default(tmp_path):
     assert all(re.search(rf"\b{name}( =|\])", text) for name in AcquisitionConfig.model_fields)
     uncommented = re.sub(r"(?m)^# (?!model|tile_curve|replay)(\w+ = )", r"\1", text)
     assert uncommented != text
-    assert load(tmp_path, uncommented) == load(tmp_path, text)
+    assert settings(load(tmp_path, uncommented)) == settings(load(tmp_path, text))
     with pytest.raises(NirdError, match="left alone"):
         write_example(tmp_path / "example.toml")
 

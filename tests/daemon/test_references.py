@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -199,3 +200,11 @@ def test_a_faint_leak_into_the_dark_is_told_from_a_warmer_detector(start):
     api.place("tile")
     api.inject("lamp_drift", size=-0.997)
     assert "% of the white's light" in refusal(api.reference("dark"), 409, "dark_changed")
+
+
+def test_a_white_on_another_axis_of_equal_length_is_not_used(start):
+    api = start()
+    api.take_references()
+    station = api.daemon.instrument("bench").station
+    station.setup = replace(station.setup, wavelength_nm=station.setup.wavelength_nm + 2)
+    assert "white reference" in refusal(api.scan(), 409, "reference_needed")

@@ -15,7 +15,7 @@ from nird.errors import NirdError, Unavailable
 from nird.storage.database import Database
 from nird.storage.rows import add_row
 from nird.storage.tables import metadata, samples
-from tests.daemon.running import ok, refusal, until
+from tests.daemon.running import emulated, ok, refusal, until
 
 
 def connect(folder):
@@ -38,8 +38,11 @@ def test_the_data_is_private(tmp_path):
         assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
 
 
-def test_records_cannot_be_changed_or_removed(bench, tmp_path):
-    ok(bench.scan(sample_id="S1"))
+def test_records_cannot_be_changed_or_removed(start, flour_model, tmp_path):
+    api = start(others={"followed": emulated("micronir")}, internal_reference=True)
+    ok(api.upload("flour", flour_model))
+    ok(api.scan(sample_id="S1"))
+    ok(api.post("/v1/instruments/followed/scans"))
     with connect(tmp_path / "data") as other:
         for table in metadata.tables:
             for statement in (f"DELETE FROM {table}", f"UPDATE {table} SET id = id"):

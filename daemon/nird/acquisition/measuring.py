@@ -3,8 +3,9 @@
 from threading import Event
 from time import monotonic
 
+from nird.acquisition.device import Aborted
 from nird.acquisition.references import ReferenceKeeper
-from nird.acquisition.station import Aborted, Station
+from nird.acquisition.station import Station
 from nird.clock import now_us
 from nird.errors import Refused
 from nird.measurement.presence import PresenceDetector, Window, band_levels
@@ -85,16 +86,19 @@ class Measurer:
         timeout_s = self.station.config.repack_timeout_s
         give_up_s = monotonic() + timeout_s
         self._repacked.clear()
+        self.station.triggered()  # an earlier press says nothing of this repack
         self.awaits_repack = True
         try:
-            while not self._repacked.is_set() and self.watch() is not Window.STEADY:
+            while not (
+                self._repacked.is_set() or self.station.triggered() or self.watch() is Window.STEADY
+            ):
                 if monotonic() > give_up_s:
                     raise Refused(
                         f"The sample was not repacked within {timeout_s:g} s, so nothing was "
                         "stored. Scan it again, and take it off the window between positions.",
                         "repack_timeout",
                     )
-                self.station.pause(WATCH_PERIOD_S)
+                self.station.device.pause(WATCH_PERIOD_S)
         finally:
             self.awaits_repack = False
 

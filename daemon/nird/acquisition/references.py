@@ -33,12 +33,18 @@ class ReferenceKeeper:
         self._archive = archive
 
     def restore_settings(self) -> None:
-        """Start from the integration time that last gave a good white."""
+        """Start from the settings that last gave a good white."""
         station = self._station
-        if station.config.integration_ms == "auto":
-            last_good = self._archive.last_good(station.setup)
-            if last_good:
-                station.configure(last_good[1].setup.settings)
+        if last_good := self._archive.last_good(station.setup):
+            settings = last_good[1].setup.settings
+            fixed = station.config.integration_ms != "auto"
+            chosen = station.setup.settings  # what the configuration fixes stays as it is
+            station.configure(
+                Settings(
+                    (chosen if fixed else settings).integration_ms,
+                    (settings if station.description.optimises else chosen).detector,
+                )
+            )
 
     def valid(self, kind: Target) -> Reference | None:
         held = self.held.get(kind)
@@ -78,7 +84,10 @@ class ReferenceKeeper:
         # Before any new exposure: a longer one would make a sample look as bright as the tile.
         if not (accept_change or white.saturated.any()):
             self._compare_with_earlier(white, dark.average)
-        if station.config.integration_ms != "auto" or is_good_level(self._level(white)):
+        adjustable = station.config.integration_ms == "auto" or station.description.optimises
+        # One good peak says nothing of a second detector, so the device is asked at least once.
+        untuned = station.description.optimises and not self._archive.last_good(station.setup)
+        if not adjustable or (is_good_level(self._level(white)) and not untuned):
             rules.check_white(white, dark.average, station.setup)
             return self._hold_white(white, dark, accept_change)
         return self._retake_white_at_better_exposure(dark, takes_own_dark, accept_change)
@@ -89,7 +98,7 @@ class ReferenceKeeper:
         station = self._station
         before = station.setup.settings
         try:
-            self._optimise()
+            station.optimise() if station.description.optimises else self._search_exposure()
             changed = station.setup.settings != before
             new_dark = self._measure_dark() if changed and takes_own_dark else None
             white = self._measure(Target.WHITE)
@@ -103,14 +112,14 @@ class ReferenceKeeper:
             dark = self._hold(Target.DARK, new_dark)
         elif changed:
             raise Refused(
-                f"The integration time of {station.name} is now "
-                f"{station.setup.settings.integration_ms:g} ms, to suit the tile. Cover the window "
-                "and take the dark reference again, then the white.",
+                f"{station.name} has new settings to suit the tile "
+                f"({station.setup.settings.integration_ms:g} ms). Cover the window and take the "
+                "dark reference again, then the white.",
                 "integration_changed",
             )
         return self._hold_white(white, dark, accept_change)
 
-    def _optimise(self) -> None:
+    def _search_exposure(self) -> None:
         station = self._station
         start = station.setup.settings
 

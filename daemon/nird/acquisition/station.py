@@ -1,30 +1,23 @@
 """A connected instrument: its lamp, its settings and its frames."""
 
 import logging
-from threading import Event
 from time import monotonic
 
 import numpy as np
 
 from nird import __version__
-from nird.acquisition.deadline import Deadline
-from nird.acquisition.tile import Tile
-from nird.config import InstrumentConfig
-from nird.errors import Unavailable
+from nird.acquisition.device import Aborted, Device
+from nird.errors import Refused
 from nird.measurement.averaging import FrameAverage
 from nird.measurement.records import Average, Setup
 from nird.measurement.rolling import RollingMean
-from nird_drivers.base import Description, Frame, FrameDriver, Settings, Target
+from nird_drivers.base import Description, Frame, FrameDriver, Settings, Target, is_simulated
 from nird_drivers.errors import InstrumentError
 
 logger = logging.getLogger(__name__)
 
 WARMUP_WORTH_WAITING_S = 10
-
-
-class Aborted(Unavailable):
-    def __init__(self) -> None:
-        super().__init__("The daemon is stopping. Repeat the request once it is back.", "stopping")
+OPTIMISE_TIMEOUT_S = 60
 
 
 class Station:
@@ -33,21 +26,18 @@ class Station:
     description: Description
     setup: Setup
 
-    def __init__(self, name: str, config: InstrumentConfig) -> None:
-        driver = config.driver_type(config.driver_options)
-        assert isinstance(driver, FrameDriver)
-        self.name = name
-        self.config = config.acquisition
+    def __init__(self, device: Device, driver: FrameDriver) -> None:
+        self.name = device.name
+        self.config = device.config
+        self.deadline = device.deadline
+        self.device = device
         self.driver = driver
-        self.deadline = Deadline()
-        self.abort = Event()
         self.rolling = RollingMean()
         self.connection: int | None = None  # numbers the connections; None between them
         self.temperature_c: float | None = None
         self.progress: tuple[int, int] | None = None  # frames done, of how many
         self.aimed_at: Target | None = None
         self._connections = 0
-        self._tile = Tile(self.config)
         self._warm_at_s = 0.0
 
     @property
@@ -93,22 +83,35 @@ class Station:
             driver=self.config.driver,
             model=self.description.model,
             serial=self.description.serial,
-            simulated=self.driver.bench is not None,
+            simulated=self.driver.bench is not None or is_simulated(self.description.serial),
             settings=self.deadline.call(self.config.timeout_s, self.driver.configure, settings),
             wavelength_nm=self.description.wavelength_nm,
-            tile=self._tile.on_axis(self.description.wavelength_nm),
+            tile=self.device.tile.on_axis(self.description.wavelength_nm),
             full_scale_counts=self.description.full_scale_counts,
             max_noise_au=self.config.max_noise_au,
             software_version=__version__,
+            notes=self.description.notes,
+            nonlinearity=self.description.nonlinearity,
+            joins_nm=self.description.joins_nm if self.config.correct_joins else (),
         )
 
     def finish_short_warmup(self) -> None:
         if 0 < self.warmup_left_s <= WARMUP_WORTH_WAITING_S:
-            self.pause(self.warmup_left_s + 0.02)
+            self.device.pause(self.warmup_left_s + 0.02)
 
-    def pause(self, seconds: float) -> None:
-        if self.abort.wait(seconds):
-            raise Aborted
+    def optimise(self) -> None:
+        """Let the device find its own settings for the tile."""
+        self.aim(Target.WHITE)
+        keep_integration = self.config.integration_ms != "auto"
+        arguments = self.setup.settings, keep_integration, OPTIMISE_TIMEOUT_S
+        self.configure(self.deadline.call(OPTIMISE_TIMEOUT_S, self.driver.optimise, *arguments))
+
+    def require_trigger(self) -> None:
+        if not self.description.has_trigger:
+            raise Refused(f"{self.name} has no trigger. Choose another mode.", "no_trigger")
+
+    def triggered(self) -> bool:
+        return self.deadline.call(self.config.timeout_s, self.driver.triggered)
 
     def aim(self, target: Target) -> None:
         """Turn to the target, and drop the frames that may have begun before."""
@@ -137,7 +140,7 @@ class Station:
         return self.read()
 
     def read(self) -> Frame:
-        if self.abort.is_set():
+        if self.device.abort.is_set():
             raise Aborted
         timeout_s = self.setup.settings.integration_ms / 1000 + self.config.timeout_s
         frame = self.deadline.call(timeout_s, self.driver.read_frame, timeout_s)

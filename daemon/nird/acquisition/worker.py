@@ -10,7 +10,7 @@ from threading import Condition, Thread
 from time import monotonic
 from typing import Any, Literal, Protocol, TypeVar
 
-from nird.acquisition.station import Aborted
+from nird.acquisition.device import Aborted
 from nird.errors import NirdError, Unavailable
 from nird_drivers.errors import InstrumentError
 
@@ -33,6 +33,7 @@ class Owned(Protocol):
     def is_overdue(self) -> bool: ...
     def idle_due_in_s(self) -> float | None: ...
     def idle_step(self) -> None: ...
+    def report_connection(self) -> None: ...
     def report_fault(self, message: str) -> None: ...
 
 
@@ -97,7 +98,7 @@ class Worker:
                 return
             self.state = "stuck"
             self._fail_all(self._stuck_error())
-        self._report("it has stopped answering")
+        self.report("it has stopped answering")
 
     def stop(self) -> None:
         """Refuse what waits. The job in hand goes on."""
@@ -160,6 +161,7 @@ class Worker:
         self._connected = True
         self.state = "ready"
         logger.info("%s: connected", self._instrument.name)
+        self._instrument.report_connection()
 
     def _recover_from(self, error: Exception) -> Unavailable:
         """Disconnect, since a late reply could pose as the next frame."""
@@ -168,7 +170,7 @@ class Worker:
             logger.error("%s: unforeseen error", self._instrument.name, exc_info=error)
         message = (str(error) if foreseen else repr(error)).rstrip(".")
         if self._connected or message != self.last_error:
-            self._report(message)
+            self.report(message)
         self._instrument.disconnect()
         # An instrument that fails again straight after connecting is backed off from too.
         if monotonic() > self._retry_at_s + LAST_RETRY_S:
@@ -179,12 +181,12 @@ class Worker:
             self._connected = False
             self.state = "faulted"
         return Unavailable(
-            f"{self._instrument.name} failed: {message}. Check its cable and power. nird keeps "
-            "trying to reconnect, and then needs new references.",
+            f"{self._instrument.name} failed: {message}. nird keeps trying to reconnect, and drops "
+            "any references. `nird doctor` helps to find the cause.",
             "instrument_fault",
         )
 
-    def _report(self, message: str) -> None:
+    def report(self, message: str) -> None:
         self.last_error = message
         logger.error("%s: %s", self._instrument.name, message)
         self._instrument.report_fault(message)

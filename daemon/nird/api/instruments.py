@@ -12,7 +12,7 @@ from nird.config import AutoConfig
 from nird.errors import Unavailable
 from nird.schemas import InstrumentState, Items, LiveView, ReferenceInfo, Scan
 from nird.services.daemon import Daemon
-from nird.services.instrument_views import live_view, state_of
+from nird.services.live import live_view
 from nird.storage.references import describe_reference
 from nird_drivers.base import Target
 
@@ -37,11 +37,11 @@ def router(daemon: Daemon) -> APIRouter:
 
     @routes.get("")
     async def list_instruments() -> Items[InstrumentState]:
-        return Items(items=[state_of(each) for each in daemon.instruments.values()])
+        return Items(items=[each.state() for each in daemon.instruments.values()])
 
     @routes.get("/{name}")
     async def get_instrument(name: str) -> InstrumentState:
-        return state_of(daemon.instrument(name))
+        return daemon.instrument(name).state()
 
     @routes.post("/{name}/references/{kind}")
     async def take_reference(
@@ -52,19 +52,19 @@ def router(daemon: Daemon) -> APIRouter:
     ) -> ReferenceInfo:
         """Take the dark first. The white also chooses an automatic integration time."""
         body = body or ReferenceRequest()
-        taken = daemon.instrument(name).take_reference(Target(kind), body.accept_change)
+        taken = daemon.driven(name).take_reference(Target(kind), body.accept_change)
         return describe_reference(await _wait(request, taken, taken.cancel))
 
     @routes.post("/{name}/repacked", status_code=204)
     async def confirm_repack(name: str) -> None:
         """Go on to the next position without waiting to see the sample taken off and put back."""
-        daemon.instrument(name).measurer.confirm_repack()
+        daemon.driven(name).measurer.confirm_repack()
 
     @routes.put("/{name}/auto")
     async def start_automatic_scanning(name: str, body: AutoConfig) -> InstrumentState:
         """It lasts until it is stopped, or until the daemon restarts with its configuration."""
-        daemon.instrument(name).set_auto(body)
-        return state_of(daemon.instrument(name))
+        daemon.driven(name).set_auto(body)
+        return daemon.instrument(name).state()
 
     @routes.delete("/{name}/auto")
     async def stop_automatic_scanning(name: str) -> InstrumentState:
@@ -74,7 +74,7 @@ def router(daemon: Daemon) -> APIRouter:
     @routes.get("/{name}/live")
     async def get_live_view(name: str) -> LiveView:
         """The rolling mean of the latest frames. Nothing is stored."""
-        return await wrap_future(live_view(daemon.instrument(name)))
+        return await wrap_future(live_view(daemon.driven(name)))
 
     return routes
 

@@ -1,5 +1,7 @@
 """Routes that play the operator at a simulated instrument."""
 
+from asyncio import to_thread
+
 from fastapi import APIRouter
 
 from nird.api.requests import Placement
@@ -31,6 +33,12 @@ def router(daemon: Daemon) -> APIRouter:
     async def resume(name: str) -> BenchState:
         """Let the simulator present whatever each request needs, as it does at the start."""
         daemon.instrument(name).bench.resume()
+        return await get_bench(name)
+
+    @routes.post("/press")
+    async def press(name: str) -> BenchState:
+        """Press an emulated instrument's trigger, or Scan in its vendor's software."""
+        await to_thread(daemon.instrument(name).bench.press)
         return await get_bench(name)
 
     @routes.post("/faults")

@@ -8,6 +8,8 @@ import typer
 from nird import __version__
 from nird.cli.client import reference, scan, upload
 from nird.cli.daemon import demo, init, serve
+from nird.cli.doctor import doctor
+from nird.cli.emulate import emulate
 from nird.cli.predict import predict
 from nird.cli.train import train
 from nird.errors import NirdError
@@ -18,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, init, serve, reference, scan, upload, train, predict):
+for command in (demo, init, serve, reference, scan, upload, doctor, emulate, train, predict):
     app.command()(command)
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nird.measurement.records import Measurement, Position
+from nird.measurement.records import Measurement, Position, Setup
 from nird_drivers.base import Floats
+from nird_drivers.joins import correct_joins
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,25 +28,38 @@ class Spectrum:
         return 1e6 * math.sqrt(np.mean(deviation**2))
 
 
-def absorbance(sample: Floats, dark: Floats, white: Floats, tile: Floats) -> Floats:
+def absorbance(sample: Floats, dark: Floats, white: Floats, setup: Setup) -> Floats:
     """log10(1/R), where R = tile x (S - D) / (W - D)."""
-    return np.log10(_positive(white - dark) / (tile * _positive(sample - dark)))
+    reflectance = setup.tile * linear_counts(sample - dark, setup.nonlinearity)
+    reflectance /= linear_counts(white - dark, setup.nonlinearity)
+    if setup.joins_nm:
+        reflectance = _positive(correct_joins(setup.wavelength_nm, reflectance, setup.joins_nm))
+    return -np.log10(reflectance)
+
+
+def linear_counts(net_counts: Floats, nonlinearity: tuple[float, ...]) -> Floats:
+    if nonlinearity:
+        linearity = np.asarray(np.polyval(nonlinearity[::-1], net_counts), dtype=float)
+        net_counts = net_counts / _positive(linearity)
+    return _positive(net_counts)
 
 
 def spectrum_of(measurement: Measurement) -> Spectrum:
-    tile = measurement.setup.tile
-    positions = measurement.positions
+    setup, positions = measurement.setup, measurement.positions
+    if measurement.finished:
+        given = np.array([each.absorbance for each in measurement.finished])
+        given[~np.isfinite(given)] = np.nan
+        unknown = np.full(given.shape[1], np.nan)
+        return Spectrum(setup.wavelength_nm, given.mean(axis=0), unknown, given)
     by_position = np.array(
         [
-            absorbance(p.average.counts, p.dark.average.counts, p.white.average.counts, tile)
+            absorbance(p.average.counts, p.dark.average.counts, p.white.average.counts, setup)
             for p in positions
         ]
     )
     own, shared = np.mean([_variances(position) for position in positions], axis=0)
     noise_au = np.sqrt(own / len(positions) + shared) / math.log(10)
-    return Spectrum(
-        measurement.setup.wavelength_nm, by_position.mean(axis=0), noise_au, by_position
-    )
+    return Spectrum(setup.wavelength_nm, by_position.mean(axis=0), noise_au, by_position)
 
 
 def _variances(position: Position) -> tuple[Floats, Floats]:

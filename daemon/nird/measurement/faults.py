@@ -20,6 +20,15 @@ def acquisition_faults(
 ) -> list[str]:
     """The faults within `span_nm`, or anywhere if that is None."""
     used = _points_used(spectrum.wavelength_nm, span_nm)
+    faults = _faults_in_counts(measurement, spectrum, used) if measurement.positions else []
+    if not faults and np.isnan(spectrum.absorbance[used]).any():
+        faults.append("non_finite")
+    if not faults and spikes(spectrum.by_position)[:, used].any():
+        faults.append("spike")
+    return faults
+
+
+def _faults_in_counts(measurement: Measurement, spectrum: Spectrum, used: slice) -> list[str]:
     positions = measurement.positions
     limit_au = measurement.setup.max_noise_au
     noise_au = spectrum.noise_au[used]
@@ -31,8 +40,6 @@ def acquisition_faults(
         faults.append("unsteady")
     elif not quiet:
         faults.append("weak_signal")
-    if not faults and spikes(spectrum.by_position)[:, used].any():
-        faults.append("spike")
     return faults
 
 

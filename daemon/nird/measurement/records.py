@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nird_drivers.base import Floats, Settings, Target
+from nird_drivers.base import FinishedSpectrum, Floats, Settings, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +20,16 @@ class Setup:
     model: str
     serial: str
     simulated: bool
-    settings: Settings
     wavelength_nm: Floats
-    tile: Floats
-    full_scale_counts: float
-    max_noise_au: float
     software_version: str
+    notes: tuple[str, ...] = ()
+    # These keep their defaults where the vendor's software makes the spectra.
+    settings: Settings = field(default_factory=lambda: Settings(0))
+    tile: Floats = field(default_factory=lambda: np.empty(0))
+    full_scale_counts: float = 0
+    max_noise_au: float = 0
+    nonlinearity: tuple[float, ...] = ()
+    joins_nm: tuple[float, ...] = ()  # those that are corrected
 
     @cached_property
     def digest(self) -> bytes:
@@ -67,6 +71,7 @@ class Position:
 class Measurement:
     setup: Setup
     time_us: int
-    positions: tuple[Position, ...]
+    positions: tuple[Position, ...] = ()
     warming_up: bool = False
     aborted: bool = False
+    finished: tuple[FinishedSpectrum, ...] = ()  # in place of `positions`

@@ -1,6 +1,7 @@
 """The daemon's parts, put together, started and stopped."""
 
 import logging
+from contextlib import ExitStack, closing
 from threading import Event, Thread
 from time import monotonic
 from typing import Literal, Self
@@ -8,18 +9,19 @@ from typing import Literal, Self
 from prometheus_client import generate_latest
 
 from nird import __version__
-from nird.acquisition.station import Station
+from nird.acquisition.device import Device
 from nird.config import Config
-from nird.errors import NotFound
+from nird.errors import NotFound, Refused
 from nird.schemas import Health, ModelInfo
+from nird.services.driven import DrivenInstrument
 from nird.services.events import Events
-from nird.services.instrument import Instrument
-from nird.services.instrument_views import state_of
+from nird.services.followed import FollowedInstrument
+from nird.services.instrument import Instrument, Shared
 from nird.services.metrics import Metrics
 from nird.services.models import Models
 from nird.services.scans import Scans
 from nird.storage.database import Database
-from nird.storage.references import StoredReferences
+from nird_drivers.base import FrameDriver, SpectrumDriver
 from nird_models import Model
 
 logger = logging.getLogger(__name__)
@@ -34,23 +36,19 @@ class Daemon:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.metrics = Metrics()
-        # First, so that a setting which names a bad file leaves no database behind.
-        stations = [Station(name, each) for name, each in config.instruments.items()]
-        self.database = Database(config.server.data_dir)
-        try:
+        with ExitStack() as parts:
+            # First, so that a setting which names a bad file leaves no database behind.
+            devices = [
+                parts.enter_context(closing(Device(name, each)))
+                for name, each in config.instruments.items()
+            ]
+            self.database = parts.enter_context(closing(Database(config.server.data_dir)))
             self.events = Events(self.database)
             self.models = Models(self.database)
             self.scans = Scans(self.database)
-            archive = StoredReferences(self.database)
-            self.instruments = {
-                each.name: Instrument(
-                    each, archive, self.models, self.scans, self.events, self.metrics
-                )
-                for each in stations
-            }
-        except BaseException:
-            self.database.close()
-            raise
+            shared = Shared(self.database, self.models, self.scans, self.events, self.metrics)
+            self.instruments = {each.name: _instrument(each, shared) for each in devices}
+            self._parts = parts.pop_all()
         self.scans.listeners.append(
             lambda scan: self.metrics.scans.labels(scan.instrument, scan.status).inc()
         )
@@ -62,7 +60,7 @@ class Daemon:
 
     def __exit__(self, *_: object) -> None:
         self.stop_instruments()
-        self.database.close()
+        self._parts.close()
 
     @property
     def alive(self) -> bool:
@@ -83,7 +81,7 @@ class Daemon:
         abort_at_s = monotonic() + FINISH_SCAN_S
         for instrument in instruments:
             instrument.worker.join(abort_at_s - monotonic())
-            instrument.station.abort.set()
+            instrument.device.abort.set()
         for instrument in instruments:
             if not instrument.worker.join(abort_at_s + LET_GO_S - monotonic()):
                 logger.error("%s does not answer, so its lamp may still be on", instrument.name)
@@ -95,6 +93,16 @@ class Daemon:
             known = ", ".join(self.instruments) or "none"
             raise NotFound(f"There is no instrument named {name!r}. Configured: {known}.")
         return self.instruments[name]
+
+    def driven(self, name: str) -> DrivenInstrument:
+        instrument = self.instrument(name)
+        if not isinstance(instrument, DrivenInstrument):
+            raise Refused(
+                f"The vendor's software runs {name} and takes its references. nird stores every "
+                "scan that it saves; do the rest there.",
+                "vendor_software",
+            )
+        return instrument
 
     def put_model(self, name: str, file: bytes) -> ModelInfo:
         return self.models.put(name, file, self._require_fit_where_used).describe()
@@ -113,7 +121,7 @@ class Daemon:
 
     def metrics_text(self) -> bytes:
         self.metrics.storage_ok.set(self.database.writer.error is None)
-        for state in map(state_of, self.instruments.values()):
+        for state in (each.state() for each in self.instruments.values()):
             self.metrics.ready.labels(state.name).set(state.state == "ready")
             for kind, held in state.references.items():
                 left_s = held.expires_in_s if held else 0
@@ -134,3 +142,10 @@ class Daemon:
             if (error := self.database.writer.error) and monotonic() > retry_at_s:
                 retry_at_s = monotonic() + STORAGE_RETRY_S
                 self.events.add("storage_recovered", {"error": error})
+
+
+def _instrument(device: Device, shared: Shared) -> Instrument:
+    if isinstance(device.driver, SpectrumDriver):
+        return FollowedInstrument(device, device.driver, shared)
+    assert isinstance(device.driver, FrameDriver)
+    return DrivenInstrument(device, device.driver, shared)

@@ -9,7 +9,7 @@ from nird.measurement.correction import spectrum_of
 from nird.measurement.faults import acquisition_faults
 from nird.measurement.records import Measurement, Setup
 from nird.schemas import Outcome, Result, ScanResult, Status
-from nird_models import Model
+from nird_models import Model, SpectrumError
 from nird_models import Result as ModelResult
 
 _BY_SEVERITY: tuple[Status, ...] = ("ok", "warning", "invalid")
@@ -21,6 +21,8 @@ def evaluate(measurement: Measurement, model: Model | None) -> Outcome:
     spectrum = spectrum_of(measurement)
     faults = acquisition_faults(measurement, spectrum, model.span_nm if model else None)
     doubts = _doubts(measurement, model)
+    if model and not faults and not _covers(model, measurement.setup):
+        faults = ["model_mismatch"]  # a vendor's file can bring any axis, and must still be kept
     status: Status = "invalid" if faults else "warning" if doubts else "ok"
     if faults or model is None:
         results = _withheld(model, faults + doubts)
@@ -41,6 +43,14 @@ def _doubts(measurement: Measurement, model: Model | None) -> list[str]:
     if model and not _is_made_for(model, measurement.setup):
         doubts.append("other_instrument")
     return doubts
+
+
+def _covers(model: Model, setup: Setup) -> bool:
+    try:
+        model.require_input(setup.wavelength_nm, "absorbance")
+    except SpectrumError:
+        return False
+    return True
 
 
 def _is_made_for(model: Model, setup: Setup) -> bool:

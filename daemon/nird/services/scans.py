@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import asdict
 
-from nird.acquisition.station import Aborted
+from nird.acquisition.device import Aborted
 from nird.errors import NotFound
 from nird.measurement.correction import spectrum_of
 from nird.measurement.records import Measurement
@@ -84,7 +84,10 @@ class Scans:
             serial=setup.serial,
             simulated=setup.simulated,
             software_version=setup.software_version,
-            settings=asdict(setup.settings),
+            settings=None if measurement.finished else asdict(setup.settings),
+            notes=list(setup.notes),
+            nonlinearity=list(setup.nonlinearity),
+            joins_nm=list(setup.joins_nm),
             wavelengths=setup.wavelength_nm.tolist(),
             tile=setup.tile.tolist(),
             positions=[

@@ -13,6 +13,7 @@ from nird.errors import NirdError
 from nird.storage.writer import Writer
 
 BUSY_TIMEOUT_S = 3
+_LOCK = "nird.lock"
 
 
 class Database:
@@ -21,7 +22,7 @@ class Database:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path = folder / "nird.db"
-        self._lock = FileLock(folder / "nird.lock", mode=0o600, thread_local=False)
+        self._lock = FileLock(folder / _LOCK, mode=0o600, thread_local=False)
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
@@ -77,6 +78,16 @@ class Database:
                 "Upgrade nird."
             )
         return str(found)
+
+
+def is_in_use(folder: Path) -> bool:
+    if not (folder / _LOCK).exists():
+        return False
+    try:
+        with FileLock(folder / _LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
 
 
 def open_engine(path: Path) -> Engine:

@@ -11,7 +11,7 @@ from nird.measurement.records import Average, Setup
 from nird.storage.tables import setups
 from nird_drivers.base import Settings
 
-_EXACT, _ROUGH = "<f8", "<f2"
+EXACT, _ROUGH = "<f8", "<f2"
 _SETUP_BY_DIGEST = select(setups.c.id).where(setups.c.digest == bindparam("digest"))
 
 
@@ -31,7 +31,7 @@ def setup_id(connection: Connection, setup: Setup) -> int:
         return found
     values = asdict(setup)
     for array in ("wavelength_nm", "tile"):
-        values[array] = values[array].astype(_EXACT).tobytes()
+        values[array] = values[array].astype(EXACT).tobytes()
     return add_row(connection, setups, digest=setup.digest, **values)
 
 
@@ -39,7 +39,9 @@ def read_setup(connection: Connection, row_id: int) -> Setup:
     row = connection.execute(select(setups).where(setups.c.id == row_id)).one()
     values = {field.name: getattr(row, field.name) for field in fields(Setup)}
     for array in ("wavelength_nm", "tile"):
-        values[array] = np.frombuffer(values[array], _EXACT)
+        values[array] = np.frombuffer(values[array], EXACT)
+    for sequence in ("notes", "nonlinearity", "joins_nm"):
+        values[sequence] = tuple(values[sequence])
     values["settings"] = Settings(**row.settings)
     return Setup(**values)
 
@@ -50,13 +52,13 @@ def average_values(average: Average) -> dict[str, object]:
         "rejected_share": average.rejected_share,
         "temperature_c": average.temperature_c,
         "saturated": np.packbits(average.saturated).tobytes() if average.saturated.any() else None,
-        "counts": average.counts.astype(_EXACT).tobytes(),
+        "counts": average.counts.astype(EXACT).tobytes(),
         "noise_counts": average.noise_counts.astype(_ROUGH).tobytes(),
     }
 
 
 def read_average(row: Row[*tuple[Any, ...]]) -> Average:
-    counts = np.frombuffer(row.counts, _EXACT)
+    counts = np.frombuffer(row.counts, EXACT)
     bits = np.frombuffer(row.saturated or bytes(len(counts)), np.uint8)
     return Average(
         counts=counts,

@@ -8,8 +8,9 @@ from sqlalchemy import Connection, Row, bindparam, exists, select
 
 from nird.clock import now_us, show
 from nird.measurement.records import Measurement, Position
-from nird.schemas import ModelVersion, Outcome, Scan
+from nird.schemas import ModelVersion, Outcome, Scan, Source
 from nird.storage.events import add_event
+from nird.storage.imports import add_imports, read_imports
 from nird.storage.models import ModelRow
 from nird.storage.references import read_reference
 from nird.storage.rows import add_row, average_values, read_average, read_setup, setup_id
@@ -23,6 +24,8 @@ _ALL_REVISIONS = select(
     scans.c.time_us,
     scans.c.trigger,
     scans.c.request,
+    scans.c.source,
+    setups.c.serial,
     setups.c.simulated,
     samples.c.name.label("sample_id"),
     model_versions.c.name.label("model_name"),
@@ -65,7 +68,10 @@ def add_scan(
     model: ModelRow | None,
     outcome: Outcome,
 ) -> Scan:
-    setup = measurement.setup
+    setup, sample_id, source = measurement.setup, origin.sample_id, None
+    if measurement.finished:
+        source = Source.model_validate(measurement.finished[-1], from_attributes=True)
+        sample_id = sample_id or (source.sample_name or "").strip() or None
     scan_id = add_row(
         connection,
         scans,
@@ -75,6 +81,7 @@ def add_scan(
         trigger=origin.trigger,
         warming_up=measurement.warming_up,
         aborted=measurement.aborted,
+        source=source and source.model_dump(),
         # An aborted scan leaves its key free, so that the retry measures.
         idempotency_key=None if measurement.aborted else origin.idempotency_key,
         request=origin.request,
@@ -88,20 +95,23 @@ def add_scan(
             white_id=position.white.id,
             **average_values(position.average),
         )
+    add_imports(connection, scan_id, measurement)
     revision_id = add_row(
         connection,
         revisions,
         scan_id=scan_id,
         number=1,
         time_us=now_us(),
-        sample_id=_sample_row_id(connection, origin.sample_id),
+        sample_id=_sample_row_id(connection, sample_id),
         model_version_id=model and model.id,
         **outcome.model_dump(),
     )
     add_event(connection, "scan", revision_id=revision_id)
     return Scan(
         id=scan_id,
-        sample_id=origin.sample_id,
+        sample_id=sample_id,
+        serial=setup.serial,
+        source=source,
         instrument=setup.instrument,
         time=show(measurement.time_us),
         simulated=setup.simulated,
@@ -158,7 +168,8 @@ def read_measurement(connection: Connection, scan_id: int) -> Measurement | None
         for row in connection.execute(query).all()
     )
     setup = read_setup(connection, scan.setup_id)
-    return Measurement(setup, scan.time_us, measured, scan.warming_up, scan.aborted)
+    finished = () if measured else read_imports(connection, scan_id, setup)
+    return Measurement(setup, scan.time_us, measured, scan.warming_up, scan.aborted, finished)
 
 
 def _sample_row_id(connection: Connection, name: str | None) -> int | None:
@@ -176,6 +187,8 @@ def _scan(row: Row[*tuple[Any, ...]]) -> Scan:
         instrument=row.instrument,
         time=show(row.time_us),
         simulated=row.simulated,
+        serial=row.serial,
+        source=row.source,
         trigger=row.trigger,
         revision=row.number,
         model=model,

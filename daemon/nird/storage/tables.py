@@ -47,6 +47,9 @@ setups = _table(
     Column("full_scale_counts", Float, nullable=False),
     Column("max_noise_au", Float, nullable=False),
     Column("software_version", Text, nullable=False),
+    Column("notes", JSON, nullable=False),
+    Column("nonlinearity", JSON, nullable=False),
+    Column("joins_nm", JSON, nullable=False),
     Column("wavelength_nm", LargeBinary, nullable=False),
     Column("tile", LargeBinary, nullable=False),
 )
@@ -89,6 +92,7 @@ scans = _table(
     Column("trigger", Text, nullable=False),
     Column("warming_up", Boolean, nullable=False),
     Column("aborted", Boolean, nullable=False),
+    Column("source", JSON(none_as_null=True)),
     Column("idempotency_key", Text),
     Column("request", Text),  # what the key was first used for
     Index("scans_by_instrument", "instrument"),
@@ -108,6 +112,21 @@ positions = _table(
     Column("white_id", ForeignKey("reference_scans.id")),
     *_average_columns(),
     Index("positions_by_scan", "scan_id"),
+)
+
+imports = _table(
+    "imports",
+    Column("scan_id", ForeignKey("scans.id"), nullable=False),
+    Column("instrument", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("file", Text, nullable=False),
+    Column("sample_name", Text),
+    Column("operator", Text),
+    Column("time_us", Integer),
+    Column("temperature_c", Float),
+    Column("absorbance", LargeBinary, nullable=False),
+    UniqueConstraint("instrument", "key"),
+    Index("imports_by_scan", "scan_id"),
 )
 
 # All that can later be seen otherwise, the sample's name included. The highest number counts.

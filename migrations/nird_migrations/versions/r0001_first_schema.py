@@ -25,6 +25,9 @@ _TABLES = {
         full_scale_counts FLOAT NOT NULL,
         max_noise_au FLOAT NOT NULL,
         software_version TEXT NOT NULL,
+        notes JSON NOT NULL,
+        nonlinearity JSON NOT NULL,
+        joins_nm JSON NOT NULL,
         wavelength_nm BLOB NOT NULL,
         tile BLOB NOT NULL,
         UNIQUE (digest)""",
@@ -54,12 +57,24 @@ _TABLES = {
         "trigger" TEXT NOT NULL,
         warming_up BOOLEAN NOT NULL,
         aborted BOOLEAN NOT NULL,
+        source JSON,
         idempotency_key TEXT,
         request TEXT""",
     "positions": f"""
         scan_id INTEGER NOT NULL REFERENCES scans (id),
         dark_id INTEGER REFERENCES reference_scans (id),
         white_id INTEGER REFERENCES reference_scans (id),{_AVERAGE}""",
+    "imports": """
+        scan_id INTEGER NOT NULL REFERENCES scans (id),
+        instrument TEXT NOT NULL,
+        "key" TEXT NOT NULL,
+        file TEXT NOT NULL,
+        sample_name TEXT,
+        operator TEXT,
+        time_us INTEGER,
+        temperature_c FLOAT,
+        absorbance BLOB NOT NULL,
+        UNIQUE (instrument, "key")""",
     "revisions": """
         scan_id INTEGER NOT NULL REFERENCES scans (id),
         number INTEGER NOT NULL,
@@ -85,6 +100,7 @@ _INDEXES = (
     "INDEX scans_by_time ON scans (time_us)",
     "UNIQUE INDEX scans_by_key ON scans (idempotency_key) WHERE idempotency_key IS NOT NULL",
     "INDEX positions_by_scan ON positions (scan_id)",
+    "INDEX imports_by_scan ON imports (scan_id)",
     "INDEX revisions_by_sample ON revisions (sample_id, scan_id)",
 )
 

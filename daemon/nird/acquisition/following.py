@@ -1,0 +1,95 @@
+"""Collecting the spectra that a vendor's software saves."""
+
+from collections.abc import Callable, Collection, Sequence
+from time import monotonic
+
+from nird import __version__
+from nird.acquisition.device import Device
+from nird.clock import now_us, to_us
+from nird.errors import Refused
+from nird.measurement.records import Measurement, Setup
+from nird_drivers.base import FinishedSpectrum, SpectrumDriver, Target, is_simulated
+
+POLL_S = 0.5
+WAITING_POLL_S = 0.05
+POLL_TIMEOUT_S = 60  # a network share can be slow to list
+
+
+class Follower:
+    """A spectrum stays in `waiting` until its scan is durable, so a failed write loses nothing."""
+
+    def __init__(
+        self,
+        device: Device,
+        driver: SpectrumDriver,
+        stored_keys: Callable[[Collection[str]], set[str]],
+        on_problem: Callable[[str], None],
+    ) -> None:
+        self.waiting: dict[str, FinishedSpectrum] = {}
+        self.latest: Setup | None = None
+        self._device = device
+        self._driver = driver
+        self._stored_keys = stored_keys
+        self._on_problem = on_problem
+
+    def connect(self) -> None:
+        self._device.deadline.call(self._driver.open_timeout_s, self._driver.open)
+
+    def collect(self) -> bool:
+        """Look for new spectra. True if the folder has more to give, or is about to."""
+        self._device.pause(0)
+        harvest = self._device.deadline.call(POLL_TIMEOUT_S, self._driver.poll)
+        for problem in harvest.problems:
+            self._on_problem(problem)
+        if harvest.spectra:
+            stored = self._stored_keys([spectrum.key for spectrum in harvest.spectra])
+            for spectrum in harvest.spectra:
+                if spectrum.key not in stored:
+                    self.waiting.setdefault(spectrum.key, spectrum)
+            self.latest = self._setup(harvest.spectra[-1])
+        return harvest.more
+
+    def await_next(self, positions: int, keep_waiting: Callable[[], bool]) -> Measurement:
+        """The operator's next scan. Call it with nothing waiting."""
+        device, bench = self._device, self._driver.bench
+        for done in range(positions):
+            if bench and len(self.waiting) == done:
+                bench.repack() if done else bench.attend(Target.SAMPLE)
+                bench.press()
+            give_up_s = monotonic() + device.config.scan_timeout_s
+            while self.collect() or len(self.waiting) <= done:
+                if monotonic() > give_up_s or not keep_waiting():
+                    raise Refused(
+                        f"No scan was saved within {device.config.scan_timeout_s:g} s. Send the "
+                        "request again, then scan the sample in the vendor's software.",
+                        "scan_timeout",
+                    )
+                device.pause(WAITING_POLL_S)
+        spectra = list(self.waiting.values())
+        if len(spectra) > positions or len({self._setup(each).digest for each in spectra}) > 1:
+            raise Refused(
+                f"{len(spectra)} scans arrived together, so it is unclear which is this sample. "
+                "They are stored under their own names. Send the request again, then scan once.",
+                "ambiguous_scan",
+            )
+        return self.measurement(spectra)
+
+    def measurement(self, spectra: Sequence[FinishedSpectrum]) -> Measurement:
+        last = spectra[-1]
+        time_us = to_us(last.time) if last.time else now_us()
+        return Measurement(self._setup(last), time_us, finished=tuple(spectra))
+
+    def forget(self, measurement: Measurement) -> None:
+        for spectrum in measurement.finished:
+            del self.waiting[spectrum.key]
+
+    def _setup(self, spectrum: FinishedSpectrum) -> Setup:
+        return Setup(
+            instrument=self._device.name,
+            driver=self._device.config.driver,
+            model=spectrum.model,
+            serial=spectrum.serial,
+            simulated=self._driver.bench is not None or is_simulated(spectrum.serial),
+            wavelength_nm=spectrum.wavelength_nm,
+            software_version=__version__,
+        )
