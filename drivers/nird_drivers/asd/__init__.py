@@ -1,0 +1,1 @@
+"""ASD spectrometers that run TCPServer, such as the QualitySpec."""

@@ -1,0 +1,1 @@
+"""The INSION NIR-NT with BIM-NIRP electronics."""

@@ -1,0 +1,1 @@
+"""Byte transports, which know nothing of any protocol."""
