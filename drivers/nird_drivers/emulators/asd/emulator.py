@@ -12,8 +12,8 @@ from pydantic import Field
 from nird_drivers.base import SIMULATED_SERIAL, Target
 from nird_drivers.emulators.asd import records
 from nird_drivers.emulators.asd.records import OK, Reading, State
-from nird_drivers.emulators.loopback import HOST, LoopbackServer, send_in_pieces
 from nird_drivers.emulators.stream import StreamEmulator
+from nird_drivers.emulators.tcp_server import HOST, TcpServer, send_in_pieces
 from nird_drivers.simulator.options import BenchOptions
 from nird_drivers.simulator.physics import FULL_SCALE_COUNTS
 
@@ -64,7 +64,7 @@ class AsdEmulator(StreamEmulator):
     def start(self) -> dict[str, Any]:
         self._stopping.clear()
         self.bench.set_lamp(True)
-        self._server = server = LoopbackServer(self._serve)
+        self._server = server = TcpServer(self._serve)
         return {"host": HOST, "port": server.port, "lamp_warmup_s": self.bench.warmup_s}
 
     def _serve(self, client: socket.socket) -> None:

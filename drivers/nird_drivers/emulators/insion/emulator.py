@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field
 
 from nird_drivers.base import SIMULATED_SERIAL, Floats, Target
-from nird_drivers.emulators.loopback import HOST, LoopbackServer, send_in_pieces
 from nird_drivers.emulators.stream import StreamEmulator
+from nird_drivers.emulators.tcp_server import HOST, TcpServer, send_in_pieces
 from nird_drivers.simulator.options import BenchOptions
 
 _PIXELS = 128
@@ -65,7 +65,7 @@ class InsionEmulator(StreamEmulator):
             baud = self._options.emulated_baud
             self._server = terminal = Terminal(baud, self._hear, self.bench.check_plugged_in)
             return str(terminal.path)
-        self._server = server = LoopbackServer(self._serve)
+        self._server = server = TcpServer(self._serve)
         return f"socket://{HOST}:{server.port}"
 
     def _serve(self, client: socket.socket) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from nird_drivers.emulators.loopback import POLL_S
+from nird_drivers.emulators.tcp_server import POLL_S
 from nird_drivers.errors import InstrumentError
 
 if sys.platform != "win32":

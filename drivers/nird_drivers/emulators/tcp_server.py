@@ -20,7 +20,7 @@ def send_in_pieces(send: Callable[[bytes], object], pieces: list[bytes]) -> None
         send(piece)
 
 
-class LoopbackServer:
+class TcpServer:
     """Serves each client in a thread. An `InstrumentError` there drops the connection."""
 
     def __init__(self, serve: Callable[[socket.socket], None]) -> None:
