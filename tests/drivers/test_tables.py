@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from nird_drivers.errors import FormatError
-from nird_drivers.formats import read_curve, read_spectra
+from nird_drivers.formats import ReadOptions, read_curve, read_spectra
 from nird_drivers.formats.cells import spreadsheet_safe
 from tests.shared_files import shared
 
@@ -92,9 +92,20 @@ def test_every_form_gives_the_same_table(saved, form):
         (CLEAN.replace("test", ""), "line 4: the split '' is unknown"),
         (CLEAN.replace("protein", ""), "line 2: '12.4' stands in a column with no heading"),
         (CLEAN + "sample_id,split,protein,900,902,904\n", "line 5.*second heading row"),
-        ("id,1,2,3\nA,0.1,0.2,0.3\n", "1 cannot be a wavelength"),
-        ("id,1.1,1.2\nA,0.1,0.2\n", "1.1 cannot be a wavelength"),
-        ("id,9000,8000\nA,0.1,0.2\n", "9000 cannot be a wavelength"),
+        ("id,1,2,3\nA,0.1,0.2,0.3\n", "from 1 to 3, cannot be told"),
+        ("id,1.1,1.2\nA,0.1,0.2\n", "from 1.1 to 1.2, cannot be told"),
+        ("id,4000,400\nA,0.1,0.2\n", "from 4000 to 400, cannot be told. Give --x-unit"),
+        ("id,1100 nm,9000 cm-1\nA,0.1,0.2\n", "mixes cm-1 and nm"),
+        (CLEAN.replace("0.22", "true"), "'true' is not a number"),
+        (CLEAN.replace("0.22", "[1]"), "is not a number"),
+        ("nm,A,B\n1100,1,2\n1102,3,4\n1104,5", "line 4.*cut short"),
+        ("nm,A\n1100,1\n1102,3\nMean,2\n", "line 4.*'Mean'"),
+        ("nm,A,nm,B\n1100,1,1101,2\n1102,3,1103,4\n", "column 3.*second axis"),
+        ("1100,0,5\n1102,0,6\n1104,1\n", "line 3"),
+        ("id,fat\n" + "".join(f"{1001 + n},{n * 7 % 11}\n" for n in range(30)), "wavelengths"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save it as .xlsx"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "no format that nird reads"),
+        (b"\x7fELF\2\1\0\0", "binary"),
         ("id,V1,V2\nA,1100,1200\nB,1150,1250\n", "line 1.*name no wavelengths"),
         ("id\t1100\t1102\nA\t12,345\t987\n", "line 2.*'12,345' may mean 12.345 or 12345"),
         ("id;1100;1102\nA;12.345;987,5\n", "line 2.*'12.345' may mean 12.345 or 12345"),
@@ -106,7 +117,7 @@ def test_every_form_gives_the_same_table(saved, form):
         ("Dear colleague,\nthanks.", "no heading row"),
         (CLEAN.encode("gbk"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
-        (b"PK\x03\x04\x00\x00", "binary"),
+        (b"PK\x03\x04\x00\x00", "not an Excel workbook"),
     ],
 )
 def test_refusals_name_the_cause(saved, content, message):
@@ -185,15 +196,79 @@ def test_soil_has_the_published_number_of_labels():
     assert ((known & ~table.is_test).sum(), (known & table.is_test).sum()) == (485, 160)
 
 
-def test_a_real_file_with_decimal_commas():
-    table = read_spectra(shared("formats/tables/datspir_X.csv"))
-    assert (table.spectra.shape, table.sample_ids[0]) == ((12, 700), "FOSS-004")
-    assert table.spectra[6, 350] == 0.1856414
+def transposed(text):
+    return "\n".join(map(",".join, zip(*csv.reader(text.splitlines()), strict=True)))
 
 
-def test_a_transposed_table_is_not_misread():
-    with pytest.raises(FormatError, match="cannot be a wavelength"):
-        read_spectra(shared("formats/tables/ABS_plastic.csv"))
+AXIS_NM = np.arange(1100.0, 1160, 2)
+BANDS = np.random.default_rng(0).uniform(0.2, 2, (12, 1)) * np.sin(AXIS_NM / 30) ** 2
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("corner", ["sample_id", "Wavelength (nm)", ""])
+@pytest.mark.parametrize("first_id", [1, 1001, 5001])
+def test_ids_that_count_up_are_not_taken_for_the_axis(saved, turned, corner, first_id):
+    ids = [str(first_id + row) for row in range(len(BANDS))]
+    rows = [[corner, *AXIS_NM], *([name, *row] for name, row in zip(ids, BANDS, strict=True))]
+    text = "\n".join(",".join(map(str, row)) for row in rows)
+    table = read_spectra(saved(transposed(text) if turned else text))
+    assert table.sample_ids == ids
+    assert_array_equal(table.wavelength_nm, AXIS_NM)
+    assert_array_equal(table.spectra, BANDS)
+
+
+def test_a_transposed_table_keeps_its_laboratory_values(saved):
+    rows = [["sample_id", "fat", "split", *AXIS_NM], ["007", "", "test", *BANDS[0]]]
+    rows.append(["7", "1.5", "train", *BANDS[1]])
+    table = read_spectra(saved(transposed("\n".join(",".join(map(str, row)) for row in rows))))
+    assert (table.sample_ids, table.is_test.tolist()) == (["007", "7"], [True, False])
+    assert_array_equal(table.labels("fat"), [np.nan, 1.5])
+    assert_array_equal(table.spectra, BANDS[:2])
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "quantity"),
+    [
+        ("1000,0.25\n1250,0.5\n", {}, None),
+        ("  1000,0   0,25\n  1250,0   0,5\n", {}, None),
+        ("10000;0,25\n8000;0,5\n", {}, None),
+        ("Scans,32\nWavenumber,Absorbance (AU)\n8000,0.5\n10000,0.25\n", {}, "absorbance"),
+        ("cm-1\t%T\n10000\t25\n8000\t50\n", {}, "transmittance"),
+        ("Wavelength (\u00b5m),Reflectance (%)\n1.000,25\n1.250,50\n", {}, "reflectance"),
+        ("1.000,0.25\n1.250,0.5\n", {"x_unit": "um"}, None),
+        ("x,y\n1000,25\n1250,50\n", {"quantity": "reflectance_percent"}, "reflectance"),
+        ("id,10000 cm-1,8000 cm-1\ntable,0.25,0.5\n", {}, None),
+        ('id,"10,000","8,000"\ntable,0.25,0.5\n', {}, None),
+        ("id,quantity,1,1.25\ntable,Kubelka-Munk,0.25,0.5\n", {"x_unit": "um"}, "other"),
+    ],
+)
+def test_units_and_quantities(saved, content, options, quantity):
+    table = read_spectra(saved(content), ReadOptions(**options))
+    assert (table.wavelength_nm.tolist(), table.spectra.tolist()) == ([1000, 1250], [[0.25, 0.5]])
+    assert (table.sample_ids, table.quantity) == (["table"], quantity)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"x_unit": "cm-1"}, "is in nm, but --x-unit says cm-1"),
+        ({"x_unit": "eV"}, "Unknown --x-unit"),
+        ({"quantity": "colour"}, "Unknown quantity"),
+        ({"quantity": "reflectance"}, "--quantity reflectance_percent"),
+        ({"block": "2"}, "from 1 to 1"),
+        ({"correct_joins": True}, "names no detector joins"),
+    ],
+)
+def test_options_that_do_not_fit_the_file(saved, options, message):
+    with pytest.raises(FormatError, match=message):
+        read_spectra(saved("nm,A\n1000,25\n1250,50\n"), ReadOptions(**options))
+
+
+def test_every_float_is_read_exactly(saved):
+    values = np.random.default_rng(1).integers(0, 2**62, (200, 3)).view(float)
+    rows = "".join(f"{a!r},{b:.25e},{c:.6g}\n" for a, b, c in values.tolist())
+    table = read_spectra(saved("id,1100,1102,1104\n" + "".join(f"S,{r}\n" for r in rows.split())))
+    assert table.spectra.tolist() == [list(map(float, row.split(","))) for row in rows.split()]
 
 
 @pytest.mark.parametrize(

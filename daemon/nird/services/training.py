@@ -4,45 +4,54 @@ import csv
 import io
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nird.errors import NirdError
-from nird_drivers.formats import SpectraTable, read_spectra
+from nird.services.conversion import Tell, read_files
+from nird_drivers.formats import ReadOptions, SpectraTable, workbook
 from nird_drivers.formats.cells import spreadsheet_safe
+from nird_drivers.formats.combine import list_files, stack
+from nird_drivers.formats.lab_values import join_lab_values
+from nird_drivers.formats.records import read_file
 from nird_models import Model, Prediction, SpectrumError, load_model, save_model
 
 
-def train_table(
-    path: Path,
+def train_files(
+    paths: Sequence[Path],
     targets: Sequence[str],
     out: Path,
     *,
     recipe: str,
     units: Sequence[str],
-    quantity: str | None,
+    labels_path: Path | None,
+    options: ReadOptions,
     instrument: str | None,
     seed: int,
     jobs: int,
-    tell: Callable[[str], None],
+    tell: Tell,
 ) -> Model:
-    """Train on a table and save the model. Each of `units` is `UNIT` or `TARGET=UNIT`."""
+    """Train on files of spectra and save the model. Each of `units` is `UNIT` or `TARGET=UNIT`."""
     # Predicting must start quickly, and has no use for what training imports.
     from nird_models.training import train
 
-    _require_writable(out, inputs=(path, Path(recipe)))
-    table = read_spectra(path)
+    others = [Path(recipe), *filter(None, [labels_path])]
+    _require_writable(out, inputs=[*list_files(paths), *others])
+    table = _training_table(paths, targets, labels_path, options, tell, others)
     labels = {name: table.labels(name) for name in targets}
-    quantity = _quantity_of(table, path, quantity)
-    if quantity is None:
-        tell(f"{path} names no quantity: assuming absorbance. Use --quantity if that is wrong.")
+    if table.quantity is None:
+        tell(
+            f"{table.origin.name} names no quantity: assuming absorbance. "
+            "Use --quantity if that is wrong."
+        )
     model = train(
         table.wavelength_nm,
         table.spectra,
         labels,
         sample_ids=table.sample_ids,
         is_test=table.is_test,
-        quantity=quantity or "absorbance",
+        quantity=table.quantity or "absorbance",
         recipe=recipe,
         units=_units_by_target(units, targets),
         instrument=instrument,
@@ -53,20 +62,38 @@ def train_table(
     return model
 
 
-def predict_files(model_path: Path, paths: Sequence[Path], quantity: str | None) -> str:
+def _training_table(
+    paths: Sequence[Path],
+    targets: Sequence[str],
+    labels_path: Path | None,
+    options: ReadOptions,
+    tell: Tell,
+    leave_out: Sequence[Path],
+) -> SpectraTable:
+    files = list(read_files(paths, options, tell, leave_out))
+    name = str(paths[0]) if len(paths) == 1 else f"The set of {len(files)} files"
+    table = stack([block for _, blocks in files for block in blocks], name)
+    if labels_path is not None:
+        return join_lab_values(table, labels_path, targets, tell)
+    absent, path = [target for target in targets if table.column(target) is None], files[0][0]
+    if absent and len(files) == 1 and workbook.recognises(path, read_file(path)):
+        return join_lab_values(table, path, absent, tell)  # from its other sheets
+    return table
+
+
+def predict_files(model_path: Path, paths: Sequence[Path], options: ReadOptions, tell: Tell) -> str:
     """CSV for all the files, or an error: never a part that could pass for the whole."""
     model = load_model(model_path)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(_header(model))
-    for path in paths:
-        table = read_spectra(path)
-        given = _quantity_of(table, path, quantity)
+    for path, blocks in read_files(paths, replace(options, keep_alarms=True), tell, [model_path]):
+        table = stack(blocks, str(path))
         try:
-            predictions = model.predict(table.wavelength_nm, table.spectra, given)
+            predictions = model.predict(table.wavelength_nm, table.spectra, table.quantity)
         except SpectrumError as error:
             raise SpectrumError(f"{path}: {error}") from error
-        writer.writerows(map(_row, table.sample_ids, predictions))
+        writer.writerows(map(_row, table.sample_ids, predictions, table.alarms))
     return text.getvalue()
 
 
@@ -81,21 +108,15 @@ def _header(model: Model) -> list[str]:
     return header
 
 
-def _row(sample_id: str, prediction: Prediction) -> list[str | float | None]:
+def _row(sample_id: str, prediction: Prediction, alarm: str) -> list[str | float | None]:
     cells: list[str | float | None] = [spreadsheet_safe(sample_id)]
+    if alarm:
+        flags = spreadsheet_safe(";".join([alarm, *prediction.flags]))
+        return [*cells, *[None] * 3 * len(prediction.results), "invalid", flags]
     for result in prediction.results:
         value = spreadsheet_safe(result.value) if isinstance(result.value, str) else result.value
         cells += value, result.low, result.high
     return [*cells, prediction.status, ";".join(prediction.flags)]
-
-
-def _quantity_of(table: SpectraTable, path: Path, stated: str | None) -> str | None:
-    if stated and table.quantity and stated != table.quantity:
-        raise NirdError(
-            f"{path} says that it holds {table.quantity}, but --quantity says {stated}. "
-            "Leave out --quantity, or correct the file."
-        )
-    return stated or table.quantity
 
 
 def _units_by_target(units: Sequence[str], targets: Sequence[str]) -> dict[str, str]:

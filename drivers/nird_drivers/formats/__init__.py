@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+from nird_drivers.formats.combine import stack
 from nird_drivers.formats.curve import read_curve
+from nird_drivers.formats.dispatch import read_blocks
+from nird_drivers.formats.options import ReadOptions
 from nird_drivers.formats.table import QUANTITIES, SpectraTable
-from nird_drivers.formats.text_table import read_text_table
 
-__all__ = ["QUANTITIES", "SpectraTable", "read_curve", "read_spectra"]
+__all__ = ["QUANTITIES", "ReadOptions", "SpectraTable", "read_blocks", "read_curve", "read_spectra"]
 
 
-def read_spectra(path: Path) -> SpectraTable:
+def read_spectra(path: Path, options: ReadOptions | None = None) -> SpectraTable:
     """Read a file of spectra, or raise `FormatError` with the cause and the remedy."""
-    return read_text_table(Path(path))
+    return stack(read_blocks(Path(path), options or ReadOptions()), str(path))

@@ -78,6 +78,17 @@ def parse_number(cell: str, decimal_mark: str | None) -> float:
     return value if math.isfinite(value) else math.nan
 
 
+def with_decimal_point(cell: str, decimal_mark: str | None) -> str:
+    """A cell as it must be written in a table with decimal points, to mean the same."""
+    if not (("," in cell or "." in cell) and is_number(cell)):
+        return cell
+    text = _number_text(cell)
+    grouped = _MAYBE_THOUSANDS.fullmatch(text)
+    if grouped and grouped[1] != decimal_mark:
+        return f"{text.replace(',', '.')} or {text.replace(grouped[1], '')}"
+    return text.replace(",", ".")
+
+
 def quoted(cell: str) -> str:
     """A cell as a message shows it: short, and with control characters escaped."""
     return repr(cell if len(cell) <= 40 else cell[:40] + "...")
@@ -87,3 +98,8 @@ def spreadsheet_safe(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     runs = text.startswith(("\t", "\r", "\n")) or plain(text).startswith(("=", "+", "-", "@"))
     return f"'{text}" if runs and not _NUMBER.fullmatch(text) else text
+
+
+def unguarded(cell: str) -> str:
+    """Undoes `spreadsheet_safe`."""
+    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell

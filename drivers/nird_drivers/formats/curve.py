@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 
 from nird_drivers.errors import FormatError
 from nird_drivers.formats.axis import ascending_order
-from nird_drivers.formats.cells import find_decimal_mark, is_missing, parse_number, quoted
+from nird_drivers.formats.cells import is_missing, parse_number, quoted
 from nird_drivers.formats.headings import heading_nm
-from nird_drivers.formats.records import DELIMITERS, Record, read_lines, split_records
+from nird_drivers.formats.records import Record, Sheet, read_file, text_sheet
 
 
 def read_curve(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Ascending wavelengths in nm and their values, as written: per cent stays per cent."""
     source = str(path)
-    delimiter, records = _find_rows(read_lines(Path(path)), source)
-    decimal_mark = find_decimal_mark(cell for record in records for cell in record.cells[1:])
-    if decimal_mark is None and delimiter == ",":
-        decimal_mark = "."
+    sheet = text_sheet(path, read_file(Path(path)))
+    delimiter, records = _find_rows(sheet)
+    values = (cell for record in records for cell in record.cells[1:])
+    decimal_mark = sheet.find_decimal_mark(values, delimiter)
     points = np.array([_point(record, decimal_mark, source) for record in records])
     if len(points) < 2:
         raise FormatError(f"{source} holds one point only. A curve needs at least two.")
@@ -32,18 +32,17 @@ def _starts_with_wavelength(record: Record) -> bool:
     return record.width > 1 and heading_nm(record.cells[0]) is not None
 
 
-def _find_rows(lines: list[str], source: str) -> tuple[str, list[Record]]:
+def _find_rows(sheet: Sheet) -> tuple[str, list[Record]]:
     """The delimiter that gives the most points, and its rows from the first point on."""
     readings: dict[str, list[Record]] = {}
-    for delimiter in (*DELIMITERS, " "):
-        tidy = [" ".join(line.split()) for line in lines] if delimiter == " " else lines
+    for delimiter in (*sheet.delimiters, " "):
         with suppress(FormatError):  # quotes look broken under the wrong delimiter
-            readings[delimiter] = list(split_records(tidy, delimiter, source))
+            readings[delimiter] = list(sheet.records(delimiter))
     points = {key: sum(map(_starts_with_wavelength, rows)) for key, rows in readings.items()}
     if not any(points.values()):
         raise FormatError(
-            f"{source} holds no curve. It needs two columns, the wavelength in nm and the value, "
-            "such as: 1100,0.987"
+            f"{sheet.name} holds no curve. It needs two columns, the wavelength in nm and the "
+            "value, such as: 1100,0.987"
         )
     delimiter = max(points, key=points.__getitem__)
     rows = dropwhile(lambda record: not _starts_with_wavelength(record), readings[delimiter])

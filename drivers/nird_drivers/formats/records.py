@@ -1,13 +1,17 @@
 """Cuts a delimited text file into rows, keeping their line numbers for messages."""
 
 import csv
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from nird_drivers.errors import FormatError
+from nird_drivers.formats.cells import find_decimal_mark
 
+_ROWS_SEARCHED = 200
 # The comma comes last because it may be a decimal mark between any of the others.
 DELIMITERS = ("\t", ";", "|", ",")
 # Stands between the cells of a record. No text file holds it, so it needs no quoting.
@@ -29,23 +33,72 @@ class Record(NamedTuple):
     def width(self) -> int:
         return self.text.count(SEPARATOR) + 1
 
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
 
-def read_lines(path: Path) -> list[str]:
-    remedy = 'Save it as "CSV UTF-8".'
+    def cell(self, index: int) -> str:
+        """One cell, empty if the row is shorter, without cutting up the rest."""
+        return "".join(self.text.split(SEPARATOR, index + 1)[index : index + 1]).strip()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The lines of a text file, or of a workbook's sheet, and what is known of their form."""
+
+    name: str
+    lines: list[str]
+    delimiters: tuple[str, ...] = DELIMITERS
+    decimal_mark: str | None = None
+
+    def records(self, delimiter: str) -> Iterator[Record]:
+        lines: Iterable[str] = self.lines
+        if delimiter == " ":
+            lines = (" ".join(line.split()) for line in lines)
+        return split_records(lines, delimiter, self.name)
+
+    def preview(self, delimiter: str) -> list[Record]:
+        records: list[Record] = []
+        # Quotes look broken under the wrong delimiter. The full read reports those that truly are.
+        with suppress(FormatError):
+            for record in islice(self.records(delimiter), _ROWS_SEARCHED):
+                records.append(record)
+        return records
+
+    def find_decimal_mark(self, cells: Iterable[str], delimiter: str) -> str | None:
+        return self.decimal_mark or find_decimal_mark(cells) or ("." if delimiter == "," else None)
+
+
+class NoSpectraError(FormatError):
+    """Nothing here looks like spectra, as opposed to spectra with a fault."""
+
+
+def read_file(path: Path) -> bytes:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `splitlines`, leaves alone the characters that only Unicode counts as line ends."""
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+
+
+def text_sheet(path: Path, data: bytes) -> Sheet:
+    remedy = 'It is in no format that nird reads. If it is a table, save it as "CSV UTF-8".'
+    try:
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise FormatError(f"{path} is not UTF-8 text. {remedy}") from error
     if "\0" in text or SEPARATOR in text:
         raise FormatError(f"{path} holds binary data, not UTF-8 text. {remedy}")
     if not text or text.isspace():
         raise FormatError(f"{path} is empty. Export it again.")
-    return text.split("\n")
+    return Sheet(str(path), split_lines(text))
 
 
-def split_records(lines: list[str], delimiter: str, source: str) -> Iterator[Record]:
+def split_records(lines: Iterable[str], delimiter: str, source: str) -> Iterator[Record]:
     """The rows that hold anything."""
     numbered = enumerate(lines, start=1)
     for number, line in numbered:

@@ -1,165 +1,71 @@
-"""Reads a delimited text table with a row per spectrum and a column per wavelength."""
+"""Reads a table of spectra, after telling which way round it is."""
 
-from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nird_drivers.errors import FormatError
-from nird_drivers.formats import roles
-from nird_drivers.formats.axis import ascending_order
-from nird_drivers.formats.cells import find_decimal_mark, parse_number, plain, quoted
-from nird_drivers.formats.headings import Headings, find_headings
-from nird_drivers.formats.records import SEPARATOR, Record, read_lines, split_records
-from nird_drivers.formats.table import Origin, SpectraTable
+from nird_drivers.formats.axis import names_axis
+from nird_drivers.formats.cells import is_number, parse_number
+from nird_drivers.formats.column_table import AxisColumn, find_axis_column, read_columns
+from nird_drivers.formats.headings import Headings, axis_value, find_headings
+from nird_drivers.formats.records import Sheet
+from nird_drivers.formats.row_table import read_rows
+from nird_drivers.formats.stored import Stored
 
-_INFINITIES = frozenset({"inf", "infinity"})
-
-
-def read_text_table(path: Path) -> SpectraTable:
-    source, lines = str(path), read_lines(path)
-    delimiter, headings = find_headings(lines, source)
-    order = ascending_order(headings.wavelength_nm, f"{source}, line {headings.record.line}")
-    records = [
-        record
-        for record in split_records(lines, delimiter, source)
-        # Files joined end to end repeat the heading row.
-        if record.line > headings.record.line
-        and record.text.removeprefix("\N{BYTE ORDER MARK}") != headings.record.text
-    ]
-    if not records:
-        raise FormatError(f"{source} has headings but no spectra. Export it again with its rows.")
-    named_rows, spectrum_texts = _cut(records, headings, source)
-
-    marked = (text for text in spectrum_texts if "." in text or "," in text)
-    cells = chain.from_iterable(text.split(SEPARATOR) for text in marked)
-    decimal_mark = find_decimal_mark(chain(cells, *named_rows))
-    if decimal_mark is None and delimiter == ",":
-        decimal_mark = "."
-    origin = Origin(source, [record.line for record in records], decimal_mark)
-
-    columns, row_names = _named_columns(named_rows, headings, origin)
-    spectra = _parse_spectra(spectrum_texts, headings, origin)
-    _refuse_second_headings(spectra, named_rows, headings, origin)
-    ids = roles.find_column(columns, *roles.ID_HEADINGS) or row_names
-    return SpectraTable(
-        wavelength_nm=np.ascontiguousarray(headings.wavelength_nm[order]),
-        spectra=np.ascontiguousarray(spectra[:, order]),
-        sample_ids=roles.read_sample_ids(ids, origin),
-        quantity=roles.read_quantity(roles.find_column(columns, "quantity"), origin),
-        is_test=roles.read_split(roles.find_column(columns, "split"), origin),
-        columns=columns,
-        origin=origin,
-    )
+_POINTS_TO_JUDGE = 8
 
 
-def _cut(
-    records: list[Record], headings: Headings, source: str
-) -> tuple[list[list[str]], list[str]]:
-    """Each row's named cells, and the text of its spectrum."""
-    needed = len(headings.names)
-    # Empty cells may trail, but alike in every row: a lone longer row has been shifted.
-    allowed = {needed, headings.record.width, max(needed, records[0].width)}
-    named_rows, spectrum_texts = [], []
-    for record in records:
-        width = record.width
-        *before, rest = record.text.split(SEPARATOR, headings.spectral.start)
-        spectrum, *after = rest.rsplit(SEPARATOR, max(width - headings.spectral.stop, 0))
-        named = [cell.strip() for cell in before + after]
-        named_count = needed - headings.wavelength_nm.size
-        if width not in allowed or any(named[named_count:]):
-            remedy = (
-                "The file may be cut short: export it again, or delete the row."
-                if width < needed
-                else "Put quotation marks round any cell that holds the delimiter, such as a "
-                "decimal comma, and give every column a heading."
-            )
-            raise FormatError(
-                f"{source}, line {record.line}: the row that starts {quoted(record.cells[0])} has "
-                f"{width} cells, but there are {needed} headings. {remedy}"
-            )
-        named_rows.append(named[:named_count])
-        spectrum_texts.append(spectrum)
-    return named_rows, spectrum_texts
+def read_sheet(sheet: Sheet, path: Path, x_unit: str | None) -> Stored:
+    column = find_axis_column(sheet)
+    try:
+        delimiter, headings = find_headings(sheet)
+    except FormatError:
+        if column and _runs_down(column, None):
+            return read_columns(sheet, column, path, x_unit)
+        raise
+    if column and _runs_down(column, headings):
+        return read_columns(sheet, column, path, x_unit)
+    return read_rows(sheet, delimiter, headings, x_unit)
 
 
-def _names(headings: Headings) -> list[str]:
-    return headings.names[: headings.spectral.start] + headings.names[headings.spectral.stop :]
+def _runs_down(column: AxisColumn, headings: Headings | None) -> bool:
+    """Ordered numbers in the first column may be sample ids, and so may those in the first row.
+
+    The column's label usually tells. Where it does not, a spectrum is smooth along its axis, and
+    a series of samples is not.
+    """
+    labelled = not column.headings or any(map(names_axis, column.labels))
+    if labelled and not (headings and _could_be_axis(headings.names[headings.spectral])):
+        return True
+    if not column.headings and not _could_be_axis([p.cell(column.index) for p in column.points]):
+        return False
+    start = column.index + 1
+    rows = [record.cells[start : start + 200] for record in column.points[:50]]
+    width = min(map(len, rows))
+    values = np.array([[_number(cell) for cell in row[:width]] for row in rows])
+    down, across = _smooth(values.T), _smooth(values)
+    if labelled:
+        return down or not across
+    return down and not across
 
 
-def _named_columns(
-    named_rows: list[list[str]], headings: Headings, origin: Origin
-) -> tuple[dict[str, list[str]], list[str] | None]:
-    """The columns by heading, and the row names that R and pandas put under no heading."""
-    columns, row_names = {}, None
-    for index, name in enumerate(_names(headings)):
-        cells = [row[index] for row in named_rows]
-        if name:
-            columns[name] = cells
-        elif any(cells):
-            if index == 0 and headings.spectral.start > 0:
-                row_names = cells
-                continue
-            cell = next(filter(None, cells))
-            raise FormatError(
-                f"{origin.row(cells.index(cell))}: {quoted(cell)} stands in a column with no "
-                "heading. Give the column one, or delete it."
-            )
-    return columns, row_names
+def _could_be_axis(cells: list[str]) -> bool:
+    x = np.array([axis_value(cell) for cell in cells], dtype=np.float64)
+    steps = np.diff(x.clip(max=1e9))
+    return bool(x.min() >= 100 and ((steps > 0).all() or (steps < 0).all()))
 
 
-def _parse_spectra(texts: list[str], headings: Headings, origin: Origin) -> NDArray[np.float64]:
-    spectra = _parse_plain(texts, origin.decimal_mark)
-    if spectra is None:
-        spectra = np.empty((len(texts), headings.wavelength_nm.size))
-        for index, text in enumerate(texts):
-            row = _parse_plain([_gaps_as_nan(text)], origin.decimal_mark)
-            spectra[index] = _parse_cells(text, headings, origin, index) if row is None else row[0]
-    spectra[np.isinf(spectra)] = np.nan
-    return spectra
+def _number(cell: str) -> float:
+    value = parse_number(cell, "," if "," in cell else ".") if is_number(cell) else 0.0
+    return value if abs(value) < 1e100 else 0.0
 
 
-def _gaps_as_nan(text: str) -> str:
-    """Keeps a row with empty cells, or with R's NA, off the slow path."""
-    text = f"{SEPARATOR}{text}{SEPARATOR}"
-    for gap in ("", "", "NA", "NA"):  # twice, since neighbouring gaps share a separator
-        text = text.replace(f"{SEPARATOR}{gap}{SEPARATOR}", f"{SEPARATOR}nan{SEPARATOR}")
-    return text[1:-1]
-
-
-def _parse_plain(texts: list[str], decimal_mark: str | None) -> NDArray[np.float64] | None:
-    """Rows of nothing but plain numbers in one call; None if any cell needs a closer look."""
-    if decimal_mark != "." and any("." in text for text in texts):
-        return None
-    rows = (text.replace(",", ".") for text in texts) if decimal_mark == "," else texts
-    with suppress(ValueError):
-        return np.loadtxt(rows, delimiter=SEPARATOR, comments=None, ndmin=2)
-    return None
-
-
-def _parse_cells(text: str, headings: Headings, origin: Origin, index: int) -> list[float]:
-    values = []
-    for heading, cell in zip(headings.names[headings.spectral], text.split(SEPARATOR), strict=True):
-        infinite = plain(cell).lstrip("+-").casefold() in _INFINITIES
-        try:
-            values.append(np.nan if infinite else parse_number(cell, origin.decimal_mark))
-        except FormatError as error:
-            raise FormatError(f"{origin.row(index)}, column {quoted(heading)}: {error}") from None
-    return values
-
-
-def _refuse_second_headings(
-    spectra: NDArray[np.float64], named_rows: list[list[str]], headings: Headings, origin: Origin
-) -> None:
-    """Another table's wavelengths would pass for a spectrum, and its rows for ours."""
-    names = {name.casefold() for name in _names(headings) if name}
-    axis_nm = headings.wavelength_nm
-    for index in np.flatnonzero(np.abs(spectra[:, 0]) > 100).tolist():
-        repeats_name = any(cell.casefold() in names for cell in named_rows[index][:1])
-        if repeats_name or np.allclose(spectra[index], axis_nm, rtol=0.005):
-            raise FormatError(
-                f"{origin.row(index)}: this looks like a second heading row, unlike the first. "
-                "Keep each table in a file of its own."
-            )
+def _smooth(rows: NDArray[np.float64]) -> bool:
+    """Whether neighbours in a row are much closer than two values picked from it at random."""
+    if rows.shape[1] < _POINTS_TO_JUDGE:
+        return False
+    bend = np.median(np.abs(np.diff(rows, n=2)), axis=1)
+    spread = np.subtract(*np.percentile(rows, [75, 25], axis=1))
+    return bool(np.mean(bend < 0.4 * spread) > 0.5)

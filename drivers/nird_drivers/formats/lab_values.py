@@ -1,0 +1,176 @@
+"""Joins a separate table of laboratory values to spectra, by sample id as text."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from nird_drivers.errors import FormatError
+from nird_drivers.formats import roles, workbook
+from nird_drivers.formats.cells import (
+    MISSING_WORDS,
+    is_number,
+    name_key,
+    plain,
+    quoted,
+    unguarded,
+    with_decimal_point,
+)
+from nird_drivers.formats.headings import require_distinct
+from nird_drivers.formats.records import Record, Sheet, read_file, text_sheet
+from nird_drivers.formats.table import Origin, SpectraTable, find_column, parse_labels
+
+_Tell = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class _LabTable:
+    sample_ids: list[str]
+    columns: dict[str, list[str]]
+    origin: Origin
+
+
+def join_lab_values(
+    table: SpectraTable, path: Path, targets: Sequence[str], tell: _Tell
+) -> SpectraTable:
+    """The table with those of the targets that the file holds, and with its `split`."""
+    if table.numbered:
+        raise FormatError(
+            f"{table.origin.name} names no samples, so {path} cannot be joined to it. "
+            "Head the column of names sample_id."
+        )
+    data = read_file(path)
+    is_workbook = workbook.recognises(path, data)
+    sheets = workbook.read_sheets(path, data).values() if is_workbook else [text_sheet(path, data)]
+    labs = [lab for sheet in sheets if (lab := _read_lab_table(sheet, targets))]
+    if not labs:
+        raise FormatError(
+            f"{path} has no column {' or '.join(map(quoted, targets))}. It needs a heading row "
+            f"such as: sample_id,{targets[0]}"
+        )
+    _report_unmatched(table.sample_ids, labs, path, tell)
+
+    columns = {
+        name: [with_decimal_point(cell, table.origin.decimal_mark) for cell in cells]
+        for name, cells in table.columns.items()
+    }
+    for target in targets:
+        holders = [lab for lab in labs if find_column(lab.columns, target) is not None]
+        if not holders:
+            continue
+        if table.column(target) is not None:
+            tell(f"{target} is taken from {path}, not from {table.origin.name}.")
+            columns = {
+                name: columns[name] for name in columns if name_key(name) != name_key(target)
+            }
+        values = _by_sample(holders, target, set(table.sample_ids), tell)
+        columns[target] = [values.get(sample_id, "") for sample_id in table.sample_ids]
+    # A sample that either file holds out is never fitted on.
+    held_out = {sample_id for lab in labs for sample_id in _held_out(lab)}
+    is_test = table.is_test | np.array([each in held_out for each in table.sample_ids])
+    origin = replace(table.origin, decimal_mark=".")
+    return replace(table, columns=columns, is_test=is_test, origin=origin)
+
+
+def _find_headings(sheet: Sheet, targets: Sequence[str]) -> tuple[str, Record] | None:
+    """The first row that names a target and the sample id, or else a target after another name."""
+    wanted, found = set(map(name_key, targets)), []
+    for delimiter in sheet.delimiters:
+        for record in sheet.preview(delimiter):
+            keys = [name_key(cell) for cell in record.cells if not is_number(cell)]
+            has_id = not set(keys).isdisjoint(roles.ID_HEADINGS)
+            if wanted.intersection(keys if has_id else keys[1:]):
+                found.append((not has_id, record.line, delimiter, record))
+    return min(found)[2:] if found else None
+
+
+def _read_lab_table(sheet: Sheet, targets: Sequence[str]) -> _LabTable | None:
+    found = _find_headings(sheet, targets)
+    if found is None:
+        return None
+    delimiter, head = found
+    names = head.cells
+    while not names[-1]:
+        names.pop()
+    require_distinct(names, f"{sheet.name}, line {head.line}")
+    records = [
+        record
+        for record in sheet.records(delimiter)
+        if record.line > head.line and record.text != head.text
+    ]
+    rows = [list(map(unguarded, record.cells)) for record in records]
+    for record, cells in zip(records, rows, strict=True):
+        # Empty cells may trail, but alike in every row: a lone longer row has been shifted.
+        widths = (len(names), head.width, max(len(names), len(rows[0])))
+        if len(cells) not in widths or any(cells[len(names) :]):
+            raise FormatError(
+                f"{sheet.name}, line {record.line}: the row has {len(cells)} cells, but there are "
+                f"{len(names)} headings. Complete it, or put quotation marks round any cell that "
+                "holds the delimiter."
+            )
+    columns = {name: [cells[index] for cells in rows] for index, name in enumerate(names) if name}
+    ids = find_column(columns, *roles.ID_HEADINGS) or [cells[0] for cells in rows]
+    # Ids such as 12.1 say nothing of the decimal mark.
+    values = (cell for cells in columns.values() if cells != ids for cell in cells)
+    lines = [record.line for record in records]
+    origin = Origin(sheet.name, lines, sheet.find_decimal_mark(values, delimiter))
+    return _LabTable(ids, columns, origin)
+
+
+def _by_sample(labs: list[_LabTable], target: str, wanted: set[str], tell: _Tell) -> dict[str, str]:
+    """Each sample's value as text with a decimal point. Repeats must agree."""
+    values: dict[str, str] = {}
+    places: dict[str, str] = {}
+    for lab in labs:
+        cells = find_column(lab.columns, target) or []
+        cells = [c if each in wanted else "" for c, each in zip(cells, lab.sample_ids, strict=True)]
+        limits = [cell if _is_limit(cell) else "" for cell in cells]
+        exact = ["" if limit else cell for cell, limit in zip(cells, limits, strict=True)]
+        parsed = parse_labels(exact, target, lab.origin).tolist()
+        for row, (sample_id, value) in enumerate(zip(lab.sample_ids, parsed, strict=True)):
+            text = limits[row] or ("" if value is None else str(value))
+            if text.casefold() in MISSING_WORDS:
+                continue
+            first = places.setdefault(sample_id, lab.origin.row(row))
+            if values.setdefault(sample_id, text) != text:
+                raise FormatError(
+                    f"{lab.origin.row(row)}: {target} of sample {quoted(sample_id)} is {text}, but "
+                    f"{values[sample_id]} in {first}. Keep one value, or their mean."
+                )
+    if limited := [sample_id for sample_id, text in values.items() if _is_limit(text)]:
+        tell(f"Left out, since {target} is a limit and not a value: {_some(limited)}")
+    return {sample_id: text for sample_id, text in values.items() if not _is_limit(text)}
+
+
+def _is_limit(cell: str) -> bool:
+    """A result such as `<0,1`."""
+    text = plain(cell)
+    return text.startswith(("<", ">", "≤", "≥")) and is_number(text.lstrip("<>≤≥="))
+
+
+def _held_out(lab: _LabTable) -> list[str]:
+    is_test = roles.read_split(find_column(lab.columns, "split") or [], lab.origin)
+    return [lab.sample_ids[row] for row in np.flatnonzero(is_test)]
+
+
+def _report_unmatched(
+    sample_ids: list[str], labs: list[_LabTable], path: Path, tell: _Tell
+) -> None:
+    measured = dict.fromkeys(sample_ids)
+    listed = dict.fromkeys(sample_id for lab in labs for sample_id in lab.sample_ids)
+    if measured.keys().isdisjoint(listed):
+        raise FormatError(
+            f"No sample id in {path} matches a spectrum. Ids are compared as text, so 00417 is not "
+            f"417. The spectra have {_some(measured, 3)}; the file has {_some(listed, 3)}."
+        )
+    if missing := [each for each in measured if each not in listed]:
+        tell(f"{len(missing)} sample(s) have spectra but no row in {path}: {_some(missing)}")
+    if spare := [each for each in listed if each not in measured]:
+        tell(f"{len(spare)} sample(s) in {path} have no spectrum: {_some(spare)}")
+
+
+def _some(sample_ids: Iterable[str], most: int = 20) -> str:
+    names = list(map(quoted, sample_ids))
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return (", ".join(names[:most]) or "none") + more

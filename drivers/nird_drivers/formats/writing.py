@@ -1,0 +1,54 @@
+"""Writes spectra as the table that the readers take back unchanged."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from nird_drivers.formats.axis import usual_unit
+from nird_drivers.formats.cells import name_key, spreadsheet_safe, with_decimal_point
+from nird_drivers.formats.combine import merged_columns, require_one_axis
+from nird_drivers.formats.headings import axis_value
+from nird_drivers.formats.roles import ID_HEADINGS
+from nird_drivers.formats.table import SpectraTable
+
+
+def table_text(blocks: Sequence[SpectraTable]) -> str:
+    """CSV with a row per spectrum. The blocks may differ in quantity, but not in axis."""
+    require_one_axis(blocks)
+    axis_nm = blocks[0].wavelength_nm
+    ids = [sample_id for block in blocks for sample_id in block.sample_ids]
+    columns = {
+        "sample_id": ids,
+        "quantity": [block.quantity or "" for block in blocks for _ in block.sample_ids],
+    }
+    if usual_unit(axis_nm) != "nm":  # or the mid-infrared would be read back as wavenumbers
+        columns["x_unit"] = ["nm"] * len(ids)
+    rewritten_ids = [with_decimal_point(each, ".") for each in ids]
+    for heading, cells in merged_columns(blocks).items():
+        key = name_key(heading)
+        if key == "split":
+            columns[key] = ["test" if held else "train" for b in blocks for held in b.is_test]
+        elif key not in ("sample_id", "quantity", "x_unit") and not (
+            key in ID_HEADINGS and cells == rewritten_ids
+        ):
+            columns[heading if axis_value(heading) is None else f"column {heading}"] = cells
+
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    numbers = [",".join(repr(nm).removesuffix(".0") for nm in axis_nm.tolist())]
+    numbers += (_numbers(spectrum) for block in blocks for spectrum in block.spectra)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for named, spectrum_text in zip(rows, numbers, strict=True):
+        writer.writerow([*map(spreadsheet_safe, named), ""])
+        text.seek(text.tell() - 1)  # the numbers need no quoting, and go before the line's end
+        text.write(spectrum_text + "\n")
+    return text.getvalue()
+
+
+def _numbers(spectrum: NDArray[np.float64]) -> str:
+    """The shortest digits that give the same floats back, and an empty cell for NaN."""
+    return orjson.dumps(spectrum.tolist()).decode()[1:-1].replace("null", "")
