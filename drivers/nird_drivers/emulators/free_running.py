@@ -1,0 +1,87 @@
+"""An emulated array that exposes without pause, under a lamp that it does not control."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+from nird_drivers.base import Floats, Frame, Target
+from nird_drivers.emulators.base import Emulator
+from nird_drivers.emulators.loopback import Peer, Server
+from nird_drivers.errors import InstrumentError
+from nird_drivers.simulator.bench import Bench
+from nird_drivers.simulator.options import BenchOptions
+from nird_drivers.simulator.physics import OPENING_INTEGRATION_MS
+
+_PAUSE_BETWEEN_PIECES_S = 0.02
+
+
+class _WatchedBench(Bench):
+    """Tells the detector before the operator changes what it sees."""
+
+    before_change: Callable[[], None]
+
+    def attend(self, target: Target) -> None:
+        self.before_change()
+        super().attend(target)
+
+    def repack(self) -> bool:
+        self.before_change()
+        return super().repack()
+
+
+class FreeRunningEmulator(Emulator):
+    """After a change, one frame from before it is still waiting."""
+
+    wavelength_nm: ClassVar[Floats]
+
+    def __init__(self, options: BenchOptions) -> None:
+        bench = self.bench = _WatchedBench(options, self.wavelength_nm)
+        bench.before_change = self._keep_old_frame
+        self.integration_ms = OPENING_INTEGRATION_MS
+        self._realtime = options.realtime
+        self._old_frame: Frame | None = None
+        self._server: Server | None = None
+
+    @abstractmethod
+    def _operations(self) -> Mapping[str, Callable[..., object]]:
+        """What the stand-in may ask for."""
+
+    def start(self) -> dict[str, Any]:
+        self.bench.set_lamp(True)
+        self._server = Server(self._operations())
+        return {"emulator_port": self._server.port, "lamp_warmup_s": self.bench.warmup_s}
+
+    def stop(self) -> None:
+        server, self._server = self._server, None
+        if server:
+            server.stop()
+            self.bench.clear_faults()  # ends a stall
+
+    def _set_integration(self, integration_ms: float) -> None:
+        self._keep_old_frame()
+        self.integration_ms = integration_ms
+
+    def _keep_old_frame(self) -> None:
+        self._old_frame = self._old_frame or self._expose(stale=True)
+
+    def _expose(self, *, stale: bool) -> Frame:
+        return self.bench.expose(self.integration_ms, Target.SAMPLE, stale=stale)
+
+    def _next_frame(self, peer: Peer, *, fresh: bool = False) -> Frame:
+        self.bench.await_reply()
+        if self._realtime:
+            time.sleep(self.integration_ms / 1000)
+        if not peer.alive:
+            raise InstrumentError("its reader gave up")
+        old_frame, self._old_frame = self._old_frame, None
+        if old_frame and not fresh:
+            return old_frame
+        return self._expose(stale=old_frame is not None)
+
+    def _transmit(self, reply: bytes) -> bytes:
+        """What has arrived when the transfer ends. USB hands over nothing before that."""
+        pieces = self.bench.spoil(reply)
+        for _ in pieces[1:]:
+            time.sleep(_PAUSE_BETWEEN_PIECES_S)
+        return b"".join(pieces)

@@ -1,0 +1,1 @@
+"""Ocean NIRQuest and Flame-NIR, through seabreeze."""

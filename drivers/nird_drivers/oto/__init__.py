@@ -1,0 +1,1 @@
+"""OtO Photonics SW2520, through the vendor's library."""

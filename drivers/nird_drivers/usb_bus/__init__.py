@@ -1,0 +1,1 @@
+"""What the USB instruments share."""
