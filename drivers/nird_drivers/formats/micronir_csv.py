@@ -87,17 +87,19 @@ def decode(data: bytes, name: str) -> Iterator[SavedScan | FormatError]:
         raise FormatError(f"{name}, line {rows.line_num}: {error}. Export it again.") from error
 
 
-def parse_time(text: str, order: DateOrder) -> datetime:
-    """Raises ValueError unless the text is a date in this order and a time of day."""
-    if not (match := _TIME.fullmatch(text)):
-        raise ValueError(text)
+def parse_time(text: str, order: DateOrder) -> datetime | None:
+    """None unless the text is a date in this order, with its century, and a time of day."""
+    match = _TIME.fullmatch(text)
+    if not match or len(match[order.index("y") + 1]) != 4:
+        return None
     date = dict(zip(order, map(int, match.groups()[:3]), strict=True))
     hour, minute, second = (int(part or 0) for part in match.groups()[3:6])
     if half_day := match[7]:
         hour = hour % 12 + 12 * (half_day.upper() == "PM")
-    if len(match[order.index("y") + 1]) != 4:
-        raise ValueError(text)
-    return datetime(date["y"], date["m"], date["d"], hour, minute, second)  # noqa: DTZ001
+    try:
+        return datetime(date["y"], date["m"], date["d"], hour, minute, second)  # noqa: DTZ001
+    except ValueError:
+        return None
 
 
 def _has_export_shape(headings: list[str]) -> bool:

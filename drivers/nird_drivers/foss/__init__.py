@@ -1,0 +1,1 @@
+"""FOSS NIRSystems, through the files that its software saves."""

@@ -1,0 +1,1 @@
+"""Viavi MicroNIR, through the files that its software saves."""
