@@ -1,5 +1,6 @@
 """The BIM-NIRP's commands and replies. No I/O."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -24,9 +25,8 @@ LARGEST_COUNT = 65535
 
 _MOST_PIXELS = 4096
 _LONGEST_PREHEAT_MS = 600_000
-_NUMBER = re.compile(
-    rb"[^:]*:\s*([-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?)(?![0-9.,])"
-)
+# Atomic, so that a number is read whole or not at all.
+_NUMBER = re.compile(rb"[^:]*:\s*((?>[-+]?[0-9]*\.?[0-9]+\.?([eE][-+]?[0-9]+)?))(?![.,eE])")
 _DEFECTS = re.compile(rb" *([0-9]{1,5})" + rb" *; *([0-9]{1,5})" * 4)
 # Neighbours in a spectrum are close. In random or byte-shifted data they differ by about 19,000.
 _ROUGHEST_COUNTS = 8192
@@ -53,7 +53,7 @@ def measurement(lit: bool, integration_ms: int, scans: int) -> tuple[bytes, byte
 
 def decode_number(line: bytes) -> float:
     """The value after the first colon. Labels are not known, so they are ignored."""
-    if not (found := _NUMBER.match(line)):
+    if not (found := _NUMBER.match(line)) or not math.isfinite(float(found[1])):
         raise InstrumentError(f"The INSION sent {line[:80]!r} where a value was expected.")
     return float(found[1])
 

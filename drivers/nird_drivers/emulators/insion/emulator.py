@@ -25,7 +25,7 @@ _COMMAND = re.compile(rb"[TRL*][^\r]*\r|[^TRL*]")
 
 class InsionEmulatorOptions(BenchOptions):
     emulated_baud: Literal[921600, 115200, 38400] = Field(
-        default=115200, description="The only rate at which it answers on a pseudo-terminal."
+        default=921600, description="The only rate at which it answers on a pseudo-terminal."
     )
     emulated_defects: list[Annotated[int, Field(ge=1, le=_PIXELS)]] = Field(
         default=[], max_length=5, description="Pixels, counted from 1, that are stuck and listed."

@@ -20,7 +20,7 @@ Send = Callable[[bytes], object]
 
 
 class Terminal:
-    """Hears only at its own baud rate. While it is unplugged, its path is gone."""
+    """Hears only at its own baud rate. While it is unplugged, it hangs up on whoever sends."""
 
     def __init__(
         self, baud: int, hear: Callable[[bytes, Send], None], check_plugged_in: Callable[[], None]
@@ -42,39 +42,36 @@ class Terminal:
 
     def _plug_in(self) -> None:
         # The client's end is held too, or ours would fail between clients.
-        self._device_end, self._client_end = os.openpty()
+        self._ends = self._device_end, self._client_end = os.openpty()
         tty.setraw(self._client_end)
         os.set_blocking(self._device_end, False)
+        self.path.unlink(missing_ok=True)
         self.path.symlink_to(os.ttyname(self._client_end))
 
     def _run(self) -> None:
-        while True:
-            try:
-                with suppress(InstrumentError):
-                    self._serve()
-            finally:
-                self.path.unlink(missing_ok=True)
-                os.close(self._device_end)
-                os.close(self._client_end)
-            if not self._await_plug():
-                return
+        try:
+            while not self._stopping.is_set():
+                if select.select([self._device_end], [], [], POLL_S)[0]:
+                    self._take(os.read(self._device_end, 4096))
+        finally:
+            _hang_up(self._ends)
+
+    def _take(self, data: bytes) -> None:
+        try:
+            self._check_plugged_in()
+        except InstrumentError:
+            old_ends = self._ends
             self._plug_in()
-
-    def _serve(self) -> None:
-        while not self._stopping.is_set():
-            if select.select([self._device_end], [], [], POLL_S)[0]:
-                data = os.read(self._device_end, 4096)
-                self._check_plugged_in()
-                if termios.tcgetattr(self._client_end)[5] == self._speed:
-                    self._hear(data, self._send)
-
-    def _await_plug(self) -> bool:
-        while not self._stopping.wait(POLL_S):
-            with suppress(InstrumentError):
-                self._check_plugged_in()
-                return True
-        return False
+            _hang_up(old_ends)
+            return
+        if termios.tcgetattr(self._client_end)[5] == self._speed:
+            self._hear(data, self._send)
 
     def _send(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # with no flow control, what nobody reads is lost
             os.write(self._device_end, data)
+
+
+def _hang_up(ends: tuple[int, int]) -> None:
+    for end in ends:
+        os.close(end)
