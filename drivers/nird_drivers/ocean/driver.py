@@ -43,6 +43,10 @@ class OceanDriver(LibraryDriver):
     }
     _options: OceanOptions
 
+    @property
+    def _uses_pyusb(self) -> bool:
+        return self._options.backend == "pyseabreeze"
+
     def _set_up(self, facts: dict[str, Any]) -> Description:
         options, model = self._options, find_model(facts["model"])
         assert model  # no other is opened

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -42,12 +42,8 @@ class LibraryDriver(FrameDriver):
     usb_models: ClassVar[Mapping[UsbId, str]]
     # Its constructor loads the library, and its `open` connects and returns the device's facts.
     session_type: ClassVar[type]
-    # No study gives these, and the light depends on the lab's own lamp and fibre.
-    defaults: ClassVar[Mapping[str, object]] = {
-        "frames": 32,
-        "positions": 1,
-        "integration_ms": "auto",
-    }
+    # No integration time: that depends on the lab's own lamp and fibre, so it is searched for.
+    defaults: ClassVar[Mapping[str, object]] = {"frames": 32, "positions": 1}
 
     def __init__(self, options: LibraryOptions) -> None:
         self._options = options
@@ -72,7 +68,10 @@ class LibraryDriver(FrameDriver):
 
     @classmethod
     def discover(cls) -> list[Finding]:
-        return usb_findings(cls.name, cls.usb_models)
+        try:
+            return usb_findings(cls.name, cls.usb_models)
+        except InstrumentError as error:
+            return [Finding(False, f"{error}.")]
 
     def diagnose(self) -> list[Finding]:
         try:
@@ -82,9 +81,18 @@ class LibraryDriver(FrameDriver):
             library = Finding(False, f"{error}.")
         if self._options.emulator_port:
             return [library]
+        if not self._uses_pyusb:
+            # The library may well find what pyusb cannot, so only permissions count.
+            with suppress(InstrumentError):
+                return [library, *usb_findings(self.name, self.usb_models)]
+            return [library]
         ids = ", ".join(f"{vendor:04x}:{product:04x}" for vendor, product in self.usb_models)
         absent = Finding(False, f"No USB device has the id {ids}. Check the cable and the power.")
         return [library, *(self.discover() or [absent])]
+
+    @property
+    def _uses_pyusb(self) -> bool:
+        return False
 
     def _load_library(self) -> Isolated:
         return Isolated(self.session_type, self._options.model_dump(mode="json"))

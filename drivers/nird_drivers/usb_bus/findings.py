@@ -5,19 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from nird_drivers.base import Finding
-from nird_drivers.errors import InstrumentError
 from nird_drivers.usb_bus.devices import UsbId, attached, permission_advice
 
 DEVICE_NODES = Path("/dev/bus/usb")  # only Linux has them
 
 
 def usb_findings(driver: str, models: Mapping[UsbId, str]) -> list[Finding]:
-    try:
-        devices = attached(models)
-    except InstrumentError as error:
-        return [Finding(False, f"{error}.")]
+    """One for each device. Raises `InstrumentError` if they cannot be listed."""
     findings = []
-    for device in devices:
+    for device in attached(models):
         found = (
             f"{models[device.idVendor, device.idProduct]} "
             f"({device.idVendor:04x}:{device.idProduct:04x}) is attached"
