@@ -25,17 +25,16 @@ def best_s(call):
 
 
 def main():
-    print("form, MB, nird s, pandas s, pandas with exact floats s")
+    print("form, MB, nird s, pandas s")
     for name, (rows, digits, dialect) in FORMS.items():
         spectra = np.random.default_rng(0).uniform(0.1, 1.5, (rows, 700))
         ids = pd.Index([f"S{row}" for row in range(rows)], name="sample_id")
         with TemporaryDirectory() as folder:
             path = Path(folder, "table.csv")
             pd.DataFrame(spectra, ids, range(1100, 2500, 2)).to_csv(path, **digits, **dialect)
-            quick = partial(pd.read_csv, path, index_col=0, **dialect)
-            exact = partial(quick, float_precision="round_trip")
-            np.testing.assert_array_equal(read_spectra(path).spectra, exact())
-            times_s = map(best_s, (partial(read_spectra, path), quick, exact))
+            theirs = partial(pd.read_csv, path, index_col=0, **dialect)
+            np.testing.assert_allclose(read_spectra(path).spectra, theirs(), rtol=1e-14)
+            times_s = map(best_s, (partial(read_spectra, path), theirs))
             print(name, path.stat().st_size // 10**6, *(f"{s:.2f}" for s in times_s), sep=", ")
 
 

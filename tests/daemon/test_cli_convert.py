@@ -82,6 +82,13 @@ def test_convert_rewrites_what_would_change_its_meaning(tmp_path):
     ]
 
 
+def test_convert_does_not_settle_a_doubtful_number(tmp_path):
+    (tmp_path / "a.csv").write_text("id;fat;1100;1102\nA;1.250;0,5;0,6\n")
+    run = run_nird("convert", "a.csv", folder=tmp_path)
+    assert rows_of(run)[0]["fat"] == "1.250 or 1250"
+    assert "'fat': the decimal mark is unclear" in run.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -235,6 +235,8 @@ def test_a_transposed_table_keeps_its_laboratory_values(saved):
         ("Scans,32\nWavenumber,Absorbance (AU)\n8000,0.5\n10000,0.25\n", {}, "absorbance"),
         ("cm-1\t%T\n10000\t25\n8000\t50\n", {}, "transmittance"),
         ("Wavelength (\u00b5m),Reflectance (%)\n1.000,25\n1.250,50\n", {}, "reflectance"),
+        ("Wavelength,Reflectance\nnm,%\n1000,25\n1250,50\n", {}, "reflectance"),
+        ("Wavelength,Absorbance\n-,-\n1000,0.25\n1250,0.5\n", {}, "absorbance"),
         ("1.000,0.25\n1.250,0.5\n", {"x_unit": "um"}, None),
         ("x,y\n1000,25\n1250,50\n", {"quantity": "reflectance_percent"}, "reflectance"),
         ("id,10000 cm-1,8000 cm-1\ntable,0.25,0.5\n", {}, None),

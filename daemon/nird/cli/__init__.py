@@ -7,6 +7,7 @@ import typer
 
 from nird import __version__
 from nird.cli.client import reference, scan, upload
+from nird.cli.convert import convert
 from nird.cli.daemon import demo, init, serve
 from nird.cli.doctor import doctor
 from nird.cli.emulate import emulate
@@ -20,7 +21,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, init, serve, reference, scan, upload, doctor, emulate, train, predict):
+for command in (
+    demo,
+    init,
+    serve,
+    reference,
+    scan,
+    upload,
+    doctor,
+    emulate,
+    train,
+    predict,
+    convert,
+):
     app.command()(command)
 
 

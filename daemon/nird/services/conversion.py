@@ -30,7 +30,7 @@ def convert_files(paths: Sequence[Path], options: ReadOptions, tell: Tell) -> st
     """One CSV table for all the files, or an error: never a part that could pass for the whole."""
     files = read_files(paths, replace(options, keep_alarms=True), tell)
     blocks = [block for _, found in files for block in found]
-    text = table_text(blocks)
+    text = table_text(blocks, tell)
     for block in blocks:
         for row, alarm in enumerate(block.alarms):
             if alarm:

@@ -89,6 +89,12 @@ def with_decimal_point(cell: str, decimal_mark: str | None) -> str:
     return text.replace(",", ".")
 
 
+def is_doubtful(cell: str) -> bool:
+    """Whether `with_decimal_point` had to write both readings of a number."""
+    first, word, second = cell.partition(" or ")
+    return bool(word) and is_number(first) and first.replace(".", "") == second
+
+
 def quoted(cell: str) -> str:
     """A cell as a message shows it: short, and with control characters escaped."""
     return repr(cell if len(cell) <= 40 else cell[:40] + "...")

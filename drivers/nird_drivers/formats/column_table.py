@@ -9,7 +9,7 @@ import numpy as np
 
 from nird_drivers.errors import FormatError
 from nird_drivers.formats.axis import names_axis
-from nird_drivers.formats.cells import is_number, name_key, quoted, unguarded
+from nird_drivers.formats.cells import is_missing, is_number, name_key, quoted, unguarded
 from nird_drivers.formats.headings import axis_value, require_distinct
 from nird_drivers.formats.numbers import marked_cells, parse_rows
 from nird_drivers.formats.quantities import UNSTATED, mentioned_scale, stated_scale
@@ -18,7 +18,7 @@ from nird_drivers.formats.roles import ID_HEADINGS
 from nird_drivers.formats.stored import Stored, name_from_file, read_axis
 from nird_drivers.formats.table import Origin
 
-_NO_NAME = re.compile(r"y|values?|data|amplitude|signal|spectrum|[ART]", re.IGNORECASE)
+_NO_NAME = re.compile(r"y|values?|data|amplitude|signal|spectrum|[ART]|a\.?u\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def _heading_rows(above: list[Record], point: Record, index: int) -> list[Record
     full = [record for record in headings if sum(map(bool, record.cells[index + 1 :])) >= values]
     if values == 1:
         # Above two columns, a setting such as "Scans,32" looks like a heading too.
-        full = [r for r in full if name_key(r.cell(index)) in ID_HEADINGS] or full[-1:]
+        ids = [record for record in full if name_key(record.cell(index)) in ID_HEADINGS]
+        full = ids or [row for row in full[-2:] if names_axis(row.cell(index))] or full[-1:]
     return headings[headings.index(full[0]) :] if full else []
 
 
@@ -122,7 +123,8 @@ def read_columns(sheet: Sheet, axis: AxisColumn, path: Path, x_unit: str | None)
     scales, names = [], []
     for spectrum in range(len(values)):
         words = [row[spectrum] for row in described]
-        said = [scale for scale in map(stated_scale, words) if scale != UNSTATED]
+        with_units = [f"{word} %" for word in words] if "%" in words else words
+        said = [scale for scale in map(stated_scale, with_units) if scale != UNSTATED]
         scales.append(said[0] if said else mentioned_scale(label))
         own = [word for word in words if _is_name(word, alone=len(values) == 1)]
         names.append(own[0] if own else name_from_file(path, spectrum, 1 if said else len(values)))
@@ -140,13 +142,12 @@ def _first_line(sheet: Sheet, axis: AxisColumn) -> int:
 
 def _describes(label: str) -> bool:
     """Whether a heading row holds the spectra's names or quantities, not laboratory values."""
-    return not label or names_axis(label)
+    return is_missing(label) or names_axis(label)
 
 
 def _is_name(word: str, alone: bool) -> bool:
-    return (
-        bool(word) and stated_scale(word) == UNSTATED and not (alone and _NO_NAME.fullmatch(word))
-    )
+    generic = is_missing(word) or word == "%" or (alone and _NO_NAME.fullmatch(word))
+    return not generic and stated_scale(word) == UNSTATED
 
 
 def _used_width(record: Record) -> int:

@@ -63,7 +63,8 @@ def find_headings(sheet: Sheet) -> tuple[str, Headings]:
                 raise NoSpectraError(
                     f"{sheet.name}, line {title.line}: the headings, which end in "
                     f"{quoted(title.cells[-1])}, name no wavelengths. Head each column of the "
-                    "spectrum with its wavelength in nm, such as 1100."
+                    "spectrum with its wavelength in nm, such as 1100, or put the wavelengths "
+                    "in the first column."
                 )
         return delimiter, _interpret(record, numbers, f"{sheet.name}, line {record.line}")
     raise NoSpectraError(

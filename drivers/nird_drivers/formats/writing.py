@@ -2,21 +2,22 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
 from nird_drivers.formats.axis import usual_unit
-from nird_drivers.formats.cells import name_key, spreadsheet_safe, with_decimal_point
+from nird_drivers.formats.cells import is_doubtful, name_key, quoted, spreadsheet_safe
 from nird_drivers.formats.combine import merged_columns, require_one_axis
 from nird_drivers.formats.headings import axis_value
 from nird_drivers.formats.roles import ID_HEADINGS
 from nird_drivers.formats.table import SpectraTable
 
 
-def table_text(blocks: Sequence[SpectraTable]) -> str:
+def table_text(blocks: Sequence[SpectraTable], tell: Callable[[str], None]) -> str:
     """CSV with a row per spectrum. The blocks may differ in quantity, but not in axis."""
     require_one_axis(blocks)
     axis_nm = blocks[0].wavelength_nm
@@ -27,15 +28,14 @@ def table_text(blocks: Sequence[SpectraTable]) -> str:
     }
     if usual_unit(axis_nm) != "nm":  # or the mid-infrared would be read back as wavenumbers
         columns["x_unit"] = ["nm"] * len(ids)
-    rewritten_ids = [with_decimal_point(each, ".") for each in ids]
-    for heading, cells in merged_columns(blocks).items():
+    for heading, cells in merged_columns(list(map(_without_ids, blocks))).items():
         key = name_key(heading)
         if key == "split":
             columns[key] = ["test" if held else "train" for b in blocks for held in b.is_test]
-        elif key not in ("sample_id", "quantity", "x_unit") and not (
-            key in ID_HEADINGS and cells == rewritten_ids
-        ):
+        elif key not in ("sample_id", "quantity", "x_unit"):
             columns[heading if axis_value(heading) is None else f"column {heading}"] = cells
+        if doubtful := next(filter(is_doubtful, cells), None):
+            tell(f"Column {quoted(heading)}: the decimal mark is unclear, as in {doubtful}.")
 
     rows = [list(columns), *zip(*columns.values(), strict=True)]
     numbers = [",".join(repr(nm).removesuffix(".0") for nm in axis_nm.tolist())]
@@ -47,6 +47,15 @@ def table_text(blocks: Sequence[SpectraTable]) -> str:
         text.seek(text.tell() - 1)  # the numbers need no quoting, and go before the line's end
         text.write(spectrum_text + "\n")
     return text.getvalue()
+
+
+def _without_ids(block: SpectraTable) -> SpectraTable:
+    columns = {
+        heading: cells
+        for heading, cells in block.columns.items()
+        if not (name_key(heading) in ID_HEADINGS and cells == block.sample_ids)
+    }
+    return replace(block, columns=columns)
 
 
 def _numbers(spectrum: NDArray[np.float64]) -> str:
