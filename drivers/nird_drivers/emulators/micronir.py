@@ -14,7 +14,8 @@ from nird_drivers.base import SIMULATED_SERIAL
 from nird_drivers.emulators.vendor_software import OPERATOR, Measured, VendorSoftware, Write
 from nird_drivers.simulator.options import BenchOptions
 
-AXIS_NM = np.linspace(908.1, 1676.2, 125).round(3)
+_ENDS_NM = np.array([908.1, 1676.2], np.float32).tolist()
+AXIS_NM = np.linspace(_ENDS_NM[0], _ENDS_NM[1], 125).round(3)
 
 _EXPORT = "export.csv"
 _PIXELS = 128
@@ -66,7 +67,6 @@ class MicronirEmulator(VendorSoftware):
 
 def sam_bytes(scan: Measured, serial: str = SIMULATED_SERIAL, operator: str = OPERATOR) -> bytes:
     ticks = (scan.time - datetime.min) // timedelta(microseconds=1) * 10  # noqa: DTZ901
-    ends_nm = AXIS_NM[[0, -1]].astype(np.float32)
     counts = np.interp(np.arange(_PIXELS), _PIXELS_OF_CHANNELS, scan.counts).round()
     return b"".join(
         [
@@ -74,7 +74,7 @@ def sam_bytes(scan: Measured, serial: str = SIMULATED_SERIAL, operator: str = OP
             struct.pack("<5i", 4, AXIS_NM.size, _PIXELS, 0, 1700),
             _string(scan.sample_name) + _string("") + _string(serial),
             struct.pack(
-                "<3dqf", scan.temperature_c, *ends_nm, ticks, MicronirEmulator.integration_ms
+                "<3dqf", scan.temperature_c, *_ENDS_NM, ticks, MicronirEmulator.integration_ms
             ),
             _string(operator),
             scan.absorbance.astype(np.float32).astype("<f8").tobytes(),

@@ -161,6 +161,7 @@ class VendorSoftware(Emulator):
 
 def _made_unique(absorbance: Floats) -> Floats:
     """No detector repeats its last digit, whatever the seed and the noise. Keys rely on that."""
-    dither = np.random.default_rng().uniform(-1e-7, 1e-7, absorbance.size)
-    unique: Floats = absorbance + dither * (np.abs(absorbance) + 0.01)
+    seventh_digit = 10 ** (np.floor(np.log10(np.maximum(np.abs(absorbance), 0.01))) - 6)
+    dither = np.random.default_rng().uniform(-0.6, 0.6, absorbance.size)
+    unique: Floats = absorbance + dither * seventh_digit
     return unique

@@ -56,7 +56,7 @@ def read(path: Path, data: bytes) -> SpectraTable:
         first, last = (_TIME.fullmatch(scan.details["time"]) for scan in (scans[0], scans[-1]))
         if last is None or (first and first.lastindex != last.lastindex):
             raise cut_short(scans[-1].place, "it stops inside the time")
-    return as_table(scans, path.name)
+    return as_table(scans, path)
 
 
 def decode(data: bytes, name: str) -> Iterator[SavedScan | FormatError]:

@@ -20,7 +20,8 @@ from nird_drivers.formats.foss_fields import (
     spectrum_bytes,
     text_at,
 )
-from nird_drivers.formats.saved_scan import SavedScan, as_table, cut_short
+from nird_drivers.formats.saved_scan import SavedScan, as_blocks, cut_short
+from nird_drivers.formats.stored import Stored
 from nird_drivers.formats.table import SpectraTable
 
 SUFFIX = ".da"
@@ -38,7 +39,8 @@ def recognises(path: Path, data: bytes) -> bool:
     return path.suffix.lower() in (SUFFIX, _LAB_SUFFIX)
 
 
-def read(path: Path, data: bytes) -> SpectraTable:
+def read(path: Path, data: bytes) -> SpectraTable | list[Stored]:
+    """Records of several axes or quantities come as blocks, for the user to choose from."""
     if path.suffix.lower() == _LAB_SUFFIX:
         raise FormatError(
             f"{path} holds lab values and no spectra. Give the .DA file of the same name, and "
@@ -51,8 +53,10 @@ def read(path: Path, data: bytes) -> SpectraTable:
     for suffix in (".CN", ".cn", ".Cn"):
         if (lab_path := path.with_suffix(suffix)).is_file():
             (constituents,) = struct.unpack_from("<H", data, 30)
-            return as_table(_with_lab_values(scans, lab_path, constituents), path.name)
-    return as_table(scans, path.name)
+            scans = _with_lab_values(scans, lab_path, constituents)
+            break
+    blocks = as_blocks(scans, path)
+    return blocks if blocks[1:] else blocks[0].tables(None)[0]
 
 
 def decode(data: bytes, name: str) -> Iterator[SavedScan]:

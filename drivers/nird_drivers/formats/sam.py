@@ -29,7 +29,7 @@ def recognises(path: Path, data: bytes) -> bool:
 
 
 def read(path: Path, data: bytes) -> SpectraTable:
-    return as_table([decode(data, str(path))], path.name)
+    return as_table([decode(data, str(path))], path)
 
 
 def decode(data: bytes, name: str) -> SavedScan:
@@ -55,7 +55,7 @@ def decode(data: bytes, name: str) -> SavedScan:
         )
     ascending_order(np.array([first_nm, last_nm]), name)
     # The ends were once float32. Rounded, the axis equals that of the CSV export.
-    wavelength_nm = np.linspace(round(first_nm, 3), round(last_nm, 3), channels).round(3)
+    wavelength_nm = np.linspace(first_nm, last_nm, channels).round(3)
     order = ascending_order(wavelength_nm, name)
     scan = SavedScan(
         place=name,

@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nird_drivers.errors import FormatError
 from nird_drivers.formats.cells import name_key
-from nird_drivers.formats.table import Origin, SpectraTable
+from nird_drivers.formats.quantities import Scale
+from nird_drivers.formats.stored import Stored, name_from_file
+from nird_drivers.formats.table import ALARM_COLUMN, Origin, SpectraTable
 
 # A float whose last, most significant byte is zero lies below this.
 _SMALLEST_WRITTEN = 1e-37
@@ -53,28 +57,33 @@ def cut_short(where: str, evidence: str) -> FormatError:
     )
 
 
-def as_table(scans: Sequence[SavedScan], name: str) -> SpectraTable:
+def as_blocks(scans: Sequence[SavedScan], path: Path) -> list[Stored]:
+    """A block for each run of scans with one axis and quantity."""
     if not scans:
-        raise FormatError(f"{name} holds no spectra. Save it again with at least one scan.")
-    first = scans[0]
-    for scan in scans:
-        if not np.array_equal(scan.wavelength_nm, first.wavelength_nm):
-            raise FormatError(
-                f"{scan.place} has other wavelengths than the first spectrum. Save the spectra "
-                "of each range in a file of their own."
-            )
-    spectra = np.array([scan.values for scan in scans])
-    spectra[~np.isfinite(spectra)] = np.nan
-    sample_ids = [scan.sample_name or f"{name}#{row}" for row, scan in enumerate(scans, start=1)]
-    return SpectraTable(
-        wavelength_nm=first.wavelength_nm,
-        spectra=spectra,
-        sample_ids=sample_ids,
-        quantity=first.quantity if len({scan.quantity for scan in scans}) == 1 else None,
-        is_test=np.zeros(len(scans), dtype=bool),
-        columns=_columns(scans, sample_ids),
-        origin=Origin(name),
-    )
+        raise FormatError(f"{path} holds no spectra. Save it again with at least one scan.")
+    names = [
+        scan.sample_name or name_from_file(path, row, len(scans)) for row, scan in enumerate(scans)
+    ]
+    blocks, start = [], 0
+    for _, alike in groupby(scans, lambda scan: (scan.wavelength_nm.tobytes(), scan.quantity)):
+        run = list(alike)
+        values = np.array([scan.values for scan in run])
+        values[~np.isfinite(values)] = np.nan
+        sample_ids = names[start : start + len(run)]
+        origin = Origin(str(path), places=[scan.place for scan in run])
+        scales = [Scale(run[0].quantity)] * len(run)
+        columns = _columns(run, sample_ids)
+        blocks.append(
+            Stored(run[0].wavelength_nm, "nm", values, scales, sample_ids, origin, columns)
+        )
+        start += len(run)
+    return blocks
+
+
+def as_table(scans: Sequence[SavedScan], path: Path) -> SpectraTable:
+    """For scans of one axis and quantity."""
+    (block,) = as_blocks(scans, path)
+    return block.tables(None)[0]
 
 
 def _columns(scans: Sequence[SavedScan], sample_ids: list[str]) -> dict[str, list[str]]:
@@ -84,6 +93,7 @@ def _columns(scans: Sequence[SavedScan], sample_ids: list[str]) -> dict[str, lis
             "serial": scan.serial,
             "operator": scan.operator,
             "temperature_c": "" if scan.temperature_c is None else repr(scan.temperature_c),
+            ALARM_COLUMN: "saturated" if scan.saturated else "",
             **scan.details,
         }
         for scan in scans

@@ -41,7 +41,7 @@ def read(path: Path, data: bytes) -> SpectraTable:
     scans = decode(data, str(path))
     if scans and scans[-1].ends_unwritten and not any(data[-_ENTRY_BYTES:]):
         raise cut_short(str(path), "it ends in zeros")
-    return as_table(scans, path.name)
+    return as_table(scans, path)
 
 
 def decode(data: bytes, name: str) -> list[SavedScan]:
