@@ -9,6 +9,10 @@ class InstrumentTimeout(InstrumentError):
     """The device did not answer in time."""
 
 
+class LightInDark(InstrumentError):
+    """A dark frame holds light. The link is sound, so there is no need to reconnect."""
+
+
 class FormatError(ValueError):
     """A file cannot be read as spectra. The message names the cause and the remedy."""
 

@@ -115,3 +115,12 @@ def test_positions_are_averaged_and_a_lost_folder_is_a_fault(start, flour_model)
     until(lambda: api.state()["state"] == "ready")
     ok(api.scan())
     assert len(api.scans()) == 2
+
+
+def test_a_request_whose_scan_is_unusable_does_not_take_the_next_one(start, folder, sams):
+    api = start(driver="micronir", folder=folder, give_up_s=0.1)
+    with ThreadPoolExecutor() as pool:
+        pending = pool.submit(api.scan, sample_id="00417")
+        until(lambda: awaits_operator(api))
+        (folder / "cut.sam").write_bytes(sams[0].read_bytes()[:900])
+        assert "cut.sam" in refusal(pending.result(), 409, "scan_unusable")

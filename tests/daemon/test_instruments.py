@@ -135,3 +135,12 @@ def test_another_package_adds_a_driver(tmp_path):
     (tmp_path / "nird.toml").write_text('[server]\nport = 0\n[instruments.bench]\ndriver = "acme"')
     with as_process("serve", folder=tmp_path, command=(sys.executable, "-m", "nird")) as api:
         assert until(lambda: api.state()["settings"])["frames"] == 7
+
+
+def test_a_forgotten_cap_is_refused_without_a_reconnection(start):
+    api = start(**emulated("asd", dark="capped", positions=1))
+    api.take_references()
+    api.place("tile")
+    refusal(api.reference("dark"), 409, "dark_too_bright")
+    api.place("sample")
+    assert ok(api.scan())["status"] == "ok"

@@ -27,6 +27,7 @@ class Follower:
     ) -> None:
         self.waiting: dict[str, FinishedSpectrum] = {}
         self.latest: Setup | None = None
+        self._problem: str | None = None
         self._device = device
         self._driver = driver
         self._stored_keys = stored_keys
@@ -40,6 +41,7 @@ class Follower:
         self._device.pause(0)
         harvest = self._device.deadline.call(POLL_TIMEOUT_S, self._driver.poll)
         for problem in harvest.problems:
+            self._problem = problem
             self._on_problem(problem)
         if harvest.spectra:
             stored = self._stored_keys([spectrum.key for spectrum in harvest.spectra])
@@ -52,12 +54,15 @@ class Follower:
     def await_next(self, positions: int, keep_waiting: Callable[[], bool]) -> Measurement:
         """The operator's next scan. Call it with nothing waiting."""
         device, bench = self._device, self._driver.bench
+        self._problem = None
         for done in range(positions):
             if bench and len(self.waiting) == done:
                 bench.repack() if done else bench.attend(Target.SAMPLE)
                 bench.press()
             give_up_s = monotonic() + device.config.scan_timeout_s
             while self.collect() or len(self.waiting) <= done:
+                if self._problem:  # or the next sample would be given this one's name
+                    raise Refused(f"{self._problem} Then send the request again.", "scan_unusable")
                 if monotonic() > give_up_s or not keep_waiting():
                     raise Refused(
                         f"No scan was saved within {device.config.scan_timeout_s:g} s. Send the "

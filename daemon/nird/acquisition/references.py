@@ -9,6 +9,7 @@ from nird.measurement import reference_rules as rules
 from nird.measurement.exposure import choose_integration_ms, is_good_level
 from nird.measurement.records import Average, Reference, Setup
 from nird_drivers.base import Floats, Settings, Target
+from nird_drivers.errors import LightInDark
 
 _HOW = {Target.DARK: "Cover the window", Target.WHITE: "Put the white tile on the window"}
 _TRIAL_FRAMES = 3
@@ -138,7 +139,10 @@ class ReferenceKeeper:
         return float(white.counts.max()) / self._station.setup.full_scale_counts
 
     def _measure_dark(self) -> Average:
-        dark = self._measure(Target.DARK)
+        try:
+            dark = self._measure(Target.DARK)
+        except LightInDark as error:
+            raise Refused(str(error), "dark_too_bright") from None
         rules.check_dark(dark, self._station.setup)
         return dark
 

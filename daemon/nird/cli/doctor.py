@@ -45,8 +45,8 @@ def doctor(
         raise NirdError("A transcript holds one instrument. Name it with --instrument.")
 
     typer.echo("Attached to this computer")
-    for driver, finding in service.attached():
-        typer.echo(f"  {driver}: {finding.text}")
+    for text in [finding.text for finding in service.attached()] or ["Nothing that nird knows."]:
+        typer.echo(f"  {text}")
     if settings is None:
         typer.echo("For a test scan, describe the instrument in the file that `nird init` writes.")
         return

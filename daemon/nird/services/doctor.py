@@ -19,9 +19,9 @@ from nird_drivers.transcript import Player, Recorder, TranscriptMismatch
 Prompt = Callable[[Target], None]
 
 
-def attached() -> Iterator[tuple[str, Finding]]:
-    for name in driver_names():
-        yield from ((name, finding) for finding in load_driver(name).discover())
+def attached() -> list[Finding]:
+    found = (each for name in driver_names() for each in load_driver(name).discover())
+    return list(dict.fromkeys(found))  # two drivers may miss the same library
 
 
 def examine(

@@ -22,7 +22,7 @@ from nird_drivers.base import (
     Target,
     is_simulated,
 )
-from nird_drivers.errors import InstrumentError
+from nird_drivers.errors import InstrumentError, LightInDark
 from nird_drivers.links.driver import LinkedDriver
 from nird_drivers.links.tcp import TcpLink, resolve
 
@@ -215,7 +215,7 @@ class AsdDriver(LinkedDriver[Session]):
     def _check_dark(self, counts: Floats, spectrum: Spectrum) -> None:
         tolerance = self._options.dark_tolerance_counts
         if holds_light(counts[self._channels.vnir], spectrum.drift_counts, tolerance):
-            raise InstrumentError(_NO_DARK_HELP[self._options.dark])
+            raise LightInDark(_NO_DARK_HELP[self._options.dark])
         if not self._layout_checked:
             self._channels.check_layout(spectrum.slots)
             self._layout_checked = True

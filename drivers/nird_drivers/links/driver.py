@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Generic, Protocol, TypeVar
 
 from nird_drivers.base import FrameDriver
-from nird_drivers.errors import InstrumentError
+from nird_drivers.errors import InstrumentError, LightInDark
 
 
 class _Closable(Protocol):
@@ -29,6 +29,8 @@ class LinkedDriver(FrameDriver, Generic[_S]):
             raise InstrumentError("The instrument is not open. Open it first.")
         try:
             yield self._session
+        except LightInDark:
+            raise  # its reply was read whole
         except BaseException:
             self.close()  # a late reply could pose as the next one
             raise
