@@ -25,7 +25,11 @@ def pack(content: dict[str, Any], arrays: dict[str, Floats]) -> bytes:
     members = {MANIFEST: json.dumps(manifest, indent=1, allow_nan=False).encode()}
     for name, array in arrays.items():
         stream = io.BytesIO()
-        np.save(stream, np.ascontiguousarray(array, dtype="<f8"), allow_pickle=False)
+        np.save(
+            stream,
+            np.ascontiguousarray(array, dtype="<i8" if array.dtype.kind in "iu" else "<f8"),
+            allow_pickle=False,
+        )
         members[name] = stream.getvalue()
     members[CHECKSUMS] = _checksums(members)
 
@@ -93,7 +97,7 @@ def _read_array(name: str, member: bytes) -> Floats:
     stream = io.BytesIO(member)
     np.lib.format.read_magic(stream)
     shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
-    if fortran_order or dtype != np.dtype("<f8"):
+    if fortran_order or dtype.str not in ("<f8", "<i8"):
         raise ValueError(f"{name} is not a plain float64 array")
     # A view of the bytes present, so a false shape cannot reserve memory.
     array = np.frombuffer(member, dtype, offset=stream.tell()).reshape(shape)

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from nird_models.arrays import Floats
+from nird_models.arrays import Floats, Indices
 from nird_models.axis import MAX_POINTS
 from nird_models.step import Step
 from nird_models.steps import step_class
@@ -38,8 +38,9 @@ def decode(hint: Any, value: Any, path: str, arrays: Mapping[str, Floats]) -> An
             return None
         member = type(value) if type(value) in arguments else arguments[0]
         return decode(member, value, path, arrays)
-    if hint == Floats:
-        if value == f"{path}.npy" and value in arrays:
+    if hint in (Floats, Indices):
+        kind = "f" if hint == Floats else "i"
+        if value == f"{path}.npy" and value in arrays and arrays[value].dtype.kind == kind:
             return arrays[value]
     elif origin is tuple:
         if isinstance(value, list):

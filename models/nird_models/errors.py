@@ -15,3 +15,7 @@ class SpectrumError(ModelError):
 
 class TrainingError(ModelError):
     """No sound model can be built from these data with this recipe."""
+
+
+class UnsuitableSetting(TrainingError):
+    """A step's setting is too large for these data. A search skips that point of its grid."""

@@ -7,7 +7,7 @@ where scikit-learn is not imported.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
@@ -16,6 +16,10 @@ from numpy.typing import ArrayLike
 
 from nird_models.arrays import Floats, Indices, Mask
 from nird_models.score_space import ScoreSpace, principal_components
+
+
+def _ignore(share_done: float) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,10 @@ class TrainingSet:
     wavelength_nm: Floats
     group: Indices
     seed: int = 0
+    classes: tuple[str, ...] = ()  # where there are any, `y` holds indices into them
+    jobs: int = 1  # threads that a step may use; its result must not depend on them
+    # A long search calls this often with its share done, and ends if that raises.
+    progress: Callable[[float], None] = _ignore
 
     def rows(self, keep: Mask) -> Self:
         return replace(self, spectra=self.spectra[keep], y=self.y[keep], group=self.group[keep])
@@ -34,6 +42,8 @@ class TrainingSet:
 
 @dataclass(eq=False, repr=False)
 class Step(ABC):
+    takes_classes: ClassVar[bool] = False  # it needs a class, not a number, for each row
+
     n_features_in_: int = field(init=False)
 
     @abstractmethod
@@ -59,6 +69,13 @@ class Step(ABC):
         """The settings after any adaptation to the data."""
         return self.get_params()
 
+    def details(self) -> dict[str, Any]:
+        """What the fit found, as plain values for the report. A loaded step has none.
+
+        `notes` lists, in sentences, each way in which a setting was adapted to the table.
+        """
+        return {}
+
     def fitted(self, data: TrainingSet) -> Self:
         """A fitted copy."""
         return type(self)(**self.get_params())._fit(data)
@@ -73,9 +90,16 @@ class Step(ABC):
     # scikit-learn's protocol, with its argument names.
 
     def fit(self, X: ArrayLike, y: Any = None, wavelength_nm: ArrayLike | None = None) -> Self:
+        from sklearn.utils.multiclass import check_classification_targets
         from sklearn.utils.validation import validate_data
 
-        if self.__sklearn_tags__().target_tags.required:
+        classes: tuple[str, ...] = ()
+        if self.takes_classes:
+            spectra, y = validate_data(self, X, y, dtype=np.float64)
+            check_classification_targets(y)
+            self.classes_, y = np.unique(y, return_inverse=True)
+            classes = tuple(map(str, self.classes_))
+        elif self.__sklearn_tags__().target_tags.required:
             spectra, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         else:
             spectra = validate_data(self, X, dtype=np.float64)
@@ -84,7 +108,8 @@ class Step(ABC):
         axis = np.arange(points) if wavelength_nm is None else np.asarray(wavelength_nm)
         if axis.shape != (points,):
             raise ValueError(f"Give {points} wavelengths, one for each column.")
-        return self._fit(TrainingSet(spectra, y.astype(float), axis.astype(float), np.arange(rows)))
+        y, axis = y.astype(float), axis.astype(float)
+        return self._fit(TrainingSet(spectra, y, axis, np.arange(rows), classes=classes))
 
     def _check_and_apply(self, X: ArrayLike) -> Floats:
         from sklearn.utils.validation import check_is_fitted, validate_data
@@ -117,6 +142,8 @@ class Transformer(Step):
 
     # True only where `learn` reads nothing but the axis: one pass then serves every fold.
     learns_axis_only: ClassVar[bool] = False
+    # True where the output is no longer a whole spectrum, so that outliers are sought before it.
+    reduces: ClassVar[bool] = False
 
     def output_axis(self, wavelength_nm: Floats) -> Floats:
         return wavelength_nm
@@ -133,8 +160,35 @@ class Transformer(Step):
         return replace(super().__sklearn_tags__(), transformer_tags=TransformerTags())
 
 
-class Regressor(Step):
-    """Turns each spectrum into a number."""
+@dataclass(eq=False, repr=False)
+class Selector(Transformer):
+    """Keeps some of the wavelengths."""
+
+    reduces = True
+
+    columns_: Indices = field(init=False)
+
+    @abstractmethod
+    def select(self, data: TrainingSet) -> Indices:
+        """The columns to keep: at least one."""
+
+    def learn(self, data: TrainingSet) -> None:
+        self.columns_ = np.unique(self.select(data))
+
+    def apply(self, spectra: Floats) -> Floats:
+        return spectra[:, self.columns_]
+
+    def output_axis(self, wavelength_nm: Floats) -> Floats:
+        return wavelength_nm[self.columns_]
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TargetTags
+
+        return replace(super().__sklearn_tags__(), target_tags=TargetTags(required=True))
+
+
+class Predictor(Step):
+    """The last step of a recipe."""
 
     def score_space(self, data: TrainingSet) -> ScoreSpace:
         """Where distances are measured, given the rows that this step was fitted on."""
@@ -144,15 +198,20 @@ class Regressor(Step):
     def predict_held_out(
         cls, grid: Sequence[Self], data: TrainingSet, held_out: Mask
     ) -> list[Floats]:
-        """For each row of `held_out`, fit on the rest and predict it: (held-out rows, grid).
+        """For each row of `held_out`, fit on the rest and predict it.
 
+        Each array is (held-out rows, grid), with a third axis of classes for a classifier.
         Override this where folds or settings can share work.
         """
         predictions = []
         for held in held_out:
             rest, spectra = data.rows(~held), data.spectra[held]
-            predictions.append(np.column_stack([step.fitted(rest).apply(spectra) for step in grid]))
+            predictions.append(np.stack([step.fitted(rest).apply(spectra) for step in grid], 1))
         return predictions
+
+
+class Regressor(Predictor):
+    """Turns each spectrum into a number."""
 
     def predict(self, X: ArrayLike) -> Floats:
         return self._check_and_apply(X)
@@ -166,3 +225,30 @@ class Regressor(Step):
         from sklearn.utils import RegressorTags, Tags, TargetTags
 
         return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+
+
+class Classifier(Predictor):
+    """Turns each spectrum into a probability for each of the training set's classes."""
+
+    takes_classes = True
+
+    def belongs(self, spectra: Floats) -> Mask:
+        """False for a row that the method itself places in no class."""
+        return np.ones(len(spectra), dtype=bool)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        return self._check_and_apply(X)
+
+    def predict(self, X: ArrayLike) -> Any:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        from sklearn.metrics import accuracy_score
+
+        return float(accuracy_score(y, self.predict(X)))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
