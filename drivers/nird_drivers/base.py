@@ -110,6 +110,7 @@ class Harvest:
     spectra: list[FinishedSpectrum]  # oldest first
     problems: list[str] = field(default_factory=list)  # files given up on, each told once
     more: bool = False  # the batch was cut short, so poll again at once
+    unsettled: bool = False  # a file is half written, and has not been given up on yet
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,7 @@ class FollowerOptions(Options):
         try:
             _zone(name)
         except (KeyError, ValueError, OSError):
-            raise ValueError(
-                'give "local" or a zone such as "Europe/Paris" (on Windows, install tzdata)'
-            ) from None
+            raise ValueError('give "local" or a zone such as "Europe/Paris"') from None
         return name
 
 
@@ -122,7 +120,7 @@ class Follower(SpectrumDriver):
         if all(spectrum.time for spectrum in spectra):
             spectra.sort(key=lambda spectrum: spectrum.time or 0)
         problems, self._problems = self._problems, []
-        return Harvest(spectra, problems, more=self._round is not None)
+        return Harvest(spectra, problems, self._round is not None, bool(self._with_untold_faults))
 
     def _look(self, watch: FolderWatch) -> Iterator[FinishedSpectrum | None]:
         """One round over the folder. None marks a point at which a batch may end."""

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -124,3 +125,16 @@ def test_a_request_whose_scan_is_unusable_does_not_take_the_next_one(start, fold
         until(lambda: awaits_operator(api))
         (folder / "cut.sam").write_bytes(sams[0].read_bytes()[:900])
         assert "cut.sam" in refusal(pending.result(), 409, "scan_unusable")
+
+
+def test_a_file_that_was_half_written_before_the_request_is_not_its_answer(start, folder, sams):
+    api = start(driver="micronir", folder=folder)
+    (folder / "early.sam").write_bytes(sams[0].read_bytes()[:900])
+    with ThreadPoolExecutor() as pool:
+        pending = pool.submit(api.scan, sample_id="00417")
+        until(lambda: api.state()["activity"])
+        time.sleep(0.2)
+        shutil.copy(sams[0], folder / "early.sam")
+        until(lambda: awaits_operator(api))
+        shutil.copy(sams[2], folder)
+        assert ok(pending.result())["source"]["sample_name"] == "COT26A019"

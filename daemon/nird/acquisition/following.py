@@ -27,6 +27,7 @@ class Follower:
     ) -> None:
         self.waiting: dict[str, FinishedSpectrum] = {}
         self.latest: Setup | None = None
+        self.unsettled = False
         self._problem: str | None = None
         self._device = device
         self._driver = driver
@@ -37,9 +38,10 @@ class Follower:
         self._device.deadline.call(self._driver.open_timeout_s, self._driver.open)
 
     def collect(self) -> bool:
-        """Look for new spectra. True if the folder has more to give, or is about to."""
+        """Look for new spectra. True if the folder has more to give."""
         self._device.pause(0)
         harvest = self._device.deadline.call(POLL_TIMEOUT_S, self._driver.poll)
+        self.unsettled = harvest.unsettled
         for problem in harvest.problems:
             self._problem = problem
             self._on_problem(problem)

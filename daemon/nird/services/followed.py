@@ -59,8 +59,9 @@ class FollowedInstrument(Instrument):
     def scan_on_request(
         self, ticket: Ticket, served: ServedModel | None, positions: int
     ) -> Future[Scan]:
-        # What was saved before the request is some other sample.
-        while self._take_up_batch():
+        # What was saved before the request, or was being saved, is some other sample.
+        while self._take_up_batch() or self._follower.unsettled:
+            ticket.require_wanted()
             self.device.pause(WAITING_POLL_S)
         ticket.require_wanted()
         self._awaits_operator = True
