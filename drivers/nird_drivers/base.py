@@ -103,6 +103,7 @@ class FinishedSpectrum:
     file: str  # relative to the followed folder
     operator: str | None = None
     temperature_c: float | None = None
+    saturated: bool = False
 
 
 @dataclass(frozen=True)
@@ -162,6 +163,9 @@ class SpectrumDriver(Driver):
     @abstractmethod
     def poll(self) -> Harvest:
         """What is new since the last call, or everything after `open`. Keys may come again."""
+
+    def look_everywhere(self) -> None:
+        """Have the next polls, until `more` is false, take no short cuts."""
 
 
 class FrameDriver(Driver):

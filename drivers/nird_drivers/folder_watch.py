@@ -40,8 +40,8 @@ class _Known:
         self.stamps: OrderedDict[Path, Stamp | None] = OrderedDict()
         self._second_look_s: dict[Path, float] = {}  # soonest first
 
-    def next_slice(self) -> list[Path]:
-        paths = list(islice(self.stamps, SLICE))
+    def next_slice(self, everything: bool) -> list[Path]:
+        paths = list(islice(self.stamps, None if everything else SLICE))
         for path in paths:
             self.stamps.move_to_end(path)
         return paths
@@ -97,13 +97,13 @@ class FolderWatch:
         """Give the file again in a few seconds, even if it seems unchanged."""
         self._files.look_again(file)
 
-    def changes(self, also: Iterable[Path]) -> Iterator[Path | None]:
+    def changes(self, also: Iterable[Path], everything: bool = False) -> Iterator[Path | None]:
         """One round: new and changed files, oldest first. None marks a point to pause at."""
         new_files: list[Path] = []
-        yield from self._list_folders(new_files)
+        yield from self._list_folders(new_files, everything)
         wanted = {*also, *self._files.take_due()}
         found = []
-        for file in {*wanted, *new_files, *self._recent, *self._files.next_slice()}:
+        for file in {*wanted, *new_files, *self._recent, *self._files.next_slice(everything)}:
             try:
                 changed = self._files.has_changed(file)
             except OSError as error:
@@ -123,15 +123,15 @@ class FolderWatch:
                     del self._recent[next(iter(self._recent))]
             yield file
 
-    def _list_folders(self, new_files: list[Path]) -> Iterator[None]:
-        in_turn = self._folders.next_slice()
+    def _list_folders(self, new_files: list[Path], everything: bool) -> Iterator[None]:
+        in_turn = self._folders.next_slice(everything)
         wanted = set(self._folders.take_due())
         recent = {self._root, *(file.parent for file in self._recent)}
         # Not every share updates a folder's time, so each is also listed now and then: a large
         # one seldom.
         for folder in {*recent, *in_turn}:
             self._visits[folder] += 1
-            if self._visits[folder] * SLICE >= len(self._names.get(folder, ())):
+            if everything or self._visits[folder] * SLICE >= len(self._names.get(folder, ())):
                 del self._visits[folder]
                 wanted.add(folder)
         waiting = list({*wanted, *recent, *in_turn})

@@ -93,6 +93,10 @@ class Follower(SpectrumDriver):
         self._told_folders: set[Path] = set()
         self._keys: set[str] = set()
         self._problems: list[str] = []
+        self._everywhere_due = False
+
+    def look_everywhere(self) -> None:
+        self._everywhere_due = True
 
     def diagnose(self) -> list[Finding]:
         try:
@@ -120,11 +124,13 @@ class Follower(SpectrumDriver):
         if all(spectrum.time for spectrum in spectra):
             spectra.sort(key=lambda spectrum: spectrum.time or 0)
         problems, self._problems = self._problems, []
-        return Harvest(spectra, problems, self._round is not None, bool(self._with_untold_faults))
+        more = self._round is not None or self._everywhere_due
+        return Harvest(spectra, problems, more, bool(self._with_untold_faults))
 
     def _look(self, watch: FolderWatch) -> Iterator[FinishedSpectrum | None]:
         """One round over the folder. None marks a point at which a batch may end."""
-        for path in watch.changes(also=self._with_untold_faults):
+        everything, self._everywhere_due = self._everywhere_due, False
+        for path in watch.changes(self._with_untold_faults, everything):
             if path:
                 yield from self._read(path, watch)
             yield None
@@ -168,10 +174,6 @@ class Follower(SpectrumDriver):
                 faults.append(str(scan))
                 continue
             key = hashlib.sha256(self.identity(scan)).hexdigest()[:32]
-            if scan.saturated:
-                self._keys.add(key)  # an export of it has no counts to show this
-                faults.append(f"{scan.place} is saturated. Shorten the integration time.")
-                continue
             if key not in self._keys:
                 if objection := _objection(scan, state.last_values.get(scan.place)):
                     faults.append(f"{scan.place} was not taken: {objection}.")
@@ -206,6 +208,7 @@ class Follower(SpectrumDriver):
             file=file,
             operator=scan.operator or None,
             temperature_c=scan.temperature_c,
+            saturated=scan.saturated,
         )
 
     def _with_offset(self, clock: datetime | None) -> datetime | None:

@@ -6,7 +6,7 @@ import pytest
 from nird.services.doctor import replay
 from tests.daemon.running import run_nird
 from tests.drivers.test_contract import DRIVEN, FOLLOWED
-from tests.shared_files import ROOT
+from tests.shared_files import ROOT, shared
 
 TRANSCRIPTS = sorted((ROOT / "tests/transcripts").glob("*.jsonl"))
 
@@ -65,3 +65,9 @@ def test_it_leaves_a_running_daemons_instrument_alone(start, tmp_path):
     start()
     done = doctor(tmp_path, 'driver = "foss"\nfolder = "."')
     assert "The daemon is running" in done.stdout
+
+
+def test_it_waits_to_learn_why_a_file_is_not_taken(tmp_path):
+    (tmp_path / "cut.NIR").write_bytes(shared("formats/foss/VALK10.NIR").read_bytes()[:2000])
+    done = doctor(tmp_path, 'driver = "foss"\nfolder = "."')
+    assert (done.returncode, "cut.NIR" in done.stdout) == (1, True)

@@ -1,5 +1,6 @@
 """Followed instruments in the daemon, with real vendor files."""
 
+import os
 import shutil
 import sqlite3
 import time
@@ -119,12 +120,14 @@ def test_positions_are_averaged_and_a_lost_folder_is_a_fault(start, flour_model)
 
 
 def test_a_request_whose_scan_is_unusable_does_not_take_the_next_one(start, folder, sams):
-    api = start(driver="micronir", folder=folder, give_up_s=0.1)
+    api = start(driver="micronir", folder=folder)
     with ThreadPoolExecutor() as pool:
         pending = pool.submit(api.scan, sample_id="00417")
         until(lambda: awaits_operator(api))
         (folder / "cut.sam").write_bytes(sams[0].read_bytes()[:900])
+        shutil.copy(sams[2], folder)
         assert "cut.sam" in refusal(pending.result(), 409, "scan_unusable")
+    assert [scan["sample_id"] for scan in until(api.scans)] == ["COT26A019"]
 
 
 def test_a_file_that_was_half_written_before_the_request_is_not_its_answer(start, folder, sams):
@@ -138,3 +141,32 @@ def test_a_file_that_was_half_written_before_the_request_is_not_its_answer(start
         until(lambda: awaits_operator(api))
         shutil.copy(sams[2], folder)
         assert ok(pending.result())["source"]["sample_name"] == "COT26A019"
+
+
+def test_a_scan_in_a_quiet_corner_of_a_large_folder_answers_no_later_request(start, folder, sams):
+    for index in range(3000):
+        (folder / str(index)).mkdir()
+        os.utime(folder / str(index), (0, 0))
+    api = start(driver="micronir", folder=folder, scan_timeout_s=1)
+    refusal(api.scan(), 409, "scan_timeout")
+    shutil.copy(sams[0], folder / "1500")
+    refusal(api.scan(sample_id="later"), 409, "scan_timeout")
+    assert [scan["sample_id"] for scan in api.scans()] == ["COT26A001"]
+
+
+def test_positions_that_are_old_or_of_different_samples_give_a_warning(start, folder, sams):
+    api = start(driver="micronir", folder=folder, positions=2)
+    with ThreadPoolExecutor() as pool:
+        pending = pool.submit(api.scan)
+        until(lambda: awaits_operator(api))
+        for sam in (sams[0], sams[2]):
+            shutil.copy(sam, folder)
+        scan = ok(pending.result())
+    assert (scan["status"], scan["flags"]) == ("warning", ["old_scan", "names_differ"])
+
+
+def test_a_saturated_scan_is_kept_as_invalid(start):
+    api = start(**emulated("micronir"))
+    api.inject("saturate")
+    scan = ok(api.scan())
+    assert (scan["status"], scan["flags"]) == ("invalid", ["saturated"])

@@ -98,7 +98,7 @@ def test_a_stall_leaves_the_file_half_written_until_cleared(running):
     emulator, driver = running
     emulator.bench.inject(Fault(kind="stall"))
     scan(emulator)
-    assert "truncated" in await_problem(driver)[0]
+    assert "still being written" in await_problem(driver)[0]
     emulator.bench.clear_faults()
     assert until(lambda: names(driver)) == ["SIM00002"]
 

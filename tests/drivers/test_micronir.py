@@ -114,7 +114,8 @@ def test_a_row_that_is_not_absorbance_is_a_problem_and_the_others_are_taken(tmp_
 def test_a_saturated_scan_is_not_taken_from_a_later_export_either(tmp_path):
     (tmp_path / "a.sam").write_bytes(patched(real(SAM), 1895, "<d", 65535))
     driver = micronir(tmp_path)
-    assert collect(driver) == ([], ["a.sam is saturated. Shorten the integration time."])
+    (taken,), problems = collect(driver)
+    assert (taken.saturated, problems) == (True, [])
     (tmp_path / "a.csv").write_bytes(b"".join(export_lines(2)))
     assert names(driver) == []
 

@@ -31,7 +31,7 @@ class Measurer:
         self.references.ensure()
         if station.driver.bench and not as_placed:
             station.driver.bench.attend(Target.SAMPLE)
-        setup, warming_up = station.setup, station.warmup_left_s > 0
+        setup, doubts = station.setup, ("warming_up",) if station.warmup_left_s else ()
         measured: list[Position] = []
         try:
             for index in range(positions):
@@ -53,7 +53,7 @@ class Measurer:
             return Measurement(setup, now_us(), tuple(measured), aborted=True)
         finally:
             self.progress = None
-        return Measurement(setup, now_us(), tuple(measured), warming_up)
+        return Measurement(setup, now_us(), tuple(measured), doubts)
 
     def watch(self) -> Window:
         """Look at the window once."""

@@ -12,7 +12,7 @@ from nird.measurement.reference_rules import WEAKEST_WHITE
 from nird_drivers.base import Finding, FrameDriver, SpectrumDriver, Target
 
 FRAMES = 3
-LOOK_AT_FOLDER_S = 3
+LOOK_AT_FOLDER_S = 60
 
 
 def try_frames(
@@ -77,7 +77,8 @@ def try_folder(device: Device, driver: SpectrumDriver) -> Iterator[Finding]:
             yield from (Finding(False, problem) for problem in harvest.problems)
             keys |= {spectrum.key for spectrum in harvest.spectra}
             newest = harvest.spectra[-1] if harvest.spectra else newest
-            if not harvest.more and (newest or monotonic() > until_s):
+            settled = not (harvest.more or harvest.unsettled)
+            if (settled and (newest or not driver.bench)) or monotonic() > until_s:
                 break
             device.pause(0.05)
     finally:

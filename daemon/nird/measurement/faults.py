@@ -21,6 +21,8 @@ def acquisition_faults(
     """The faults within `span_nm`, or anywhere if that is None."""
     used = _points_used(spectrum.wavelength_nm, span_nm)
     faults = _faults_in_counts(measurement, spectrum, used) if measurement.positions else []
+    if any(each.saturated for each in measurement.finished):
+        faults.append("saturated")
     if not faults and np.isnan(spectrum.absorbance[used]).any():
         faults.append("non_finite")
     if not faults and spikes(spectrum.by_position)[:, used].any():

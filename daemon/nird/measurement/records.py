@@ -72,6 +72,6 @@ class Measurement:
     setup: Setup
     time_us: int
     positions: tuple[Position, ...] = ()
-    warming_up: bool = False
+    doubts: tuple[str, ...] = ()  # flags that make its results a warning
     aborted: bool = False
     finished: tuple[FinishedSpectrum, ...] = ()  # in place of `positions`

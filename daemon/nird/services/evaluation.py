@@ -39,7 +39,7 @@ def evaluate(measurement: Measurement, model: Model | None) -> Outcome:
 
 
 def _doubts(measurement: Measurement, model: Model | None) -> list[str]:
-    doubts = ["warming_up"] if measurement.warming_up else []
+    doubts = list(measurement.doubts)
     if model and not _is_made_for(model, measurement.setup):
         doubts.append("other_instrument")
     return doubts

@@ -60,6 +60,7 @@ class FollowedInstrument(Instrument):
         self, ticket: Ticket, served: ServedModel | None, positions: int
     ) -> Future[Scan]:
         # What was saved before the request, or was being saved, is some other sample.
+        self._follower.look_everywhere()
         while self._take_up_batch() or self._follower.unsettled:
             ticket.require_wanted()
             self.device.pause(WAITING_POLL_S)

@@ -12,7 +12,7 @@ from nird.storage.tables import imports
 from nird_drivers.base import FinishedSpectrum
 
 _KEYS_PER_QUERY = 500
-_AS_THEY_ARE = ("key", "file", "sample_name", "operator", "temperature_c")
+_AS_THEY_ARE = ("key", "file", "sample_name", "operator", "temperature_c", "saturated")
 
 
 def add_imports(connection: Connection, scan_id: int, measurement: Measurement) -> None:

@@ -79,7 +79,7 @@ def add_scan(
         instrument=setup.instrument,
         time_us=measurement.time_us,
         trigger=origin.trigger,
-        warming_up=measurement.warming_up,
+        doubts=measurement.doubts,
         aborted=measurement.aborted,
         source=source and source.model_dump(),
         # An aborted scan leaves its key free, so that the retry measures.
@@ -169,7 +169,7 @@ def read_measurement(connection: Connection, scan_id: int) -> Measurement | None
     )
     setup = read_setup(connection, scan.setup_id)
     finished = () if measured else read_imports(connection, scan_id, setup)
-    return Measurement(setup, scan.time_us, measured, scan.warming_up, scan.aborted, finished)
+    return Measurement(setup, scan.time_us, measured, tuple(scan.doubts), scan.aborted, finished)
 
 
 def _sample_row_id(connection: Connection, name: str | None) -> int | None:

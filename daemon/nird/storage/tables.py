@@ -90,7 +90,7 @@ scans = _table(
     Column("instrument", Text, nullable=False),  # repeated from the setup, to be indexed in order
     Column("time_us", Integer, nullable=False),
     Column("trigger", Text, nullable=False),
-    Column("warming_up", Boolean, nullable=False),
+    Column("doubts", JSON, nullable=False),
     Column("aborted", Boolean, nullable=False),
     Column("source", JSON(none_as_null=True)),
     Column("idempotency_key", Text),
@@ -124,6 +124,7 @@ imports = _table(
     Column("operator", Text),
     Column("time_us", Integer),
     Column("temperature_c", Float),
+    Column("saturated", Boolean, nullable=False),
     Column("absorbance", LargeBinary, nullable=False),
     UniqueConstraint("instrument", "key"),
     Index("imports_by_scan", "scan_id"),

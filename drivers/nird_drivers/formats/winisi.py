@@ -104,7 +104,12 @@ def _checked_layout(data: bytes, name: str) -> tuple[int, int]:
     if len(data) < _HEADER_BYTES:
         raise cut_short(name, f"it has {len(data)} bytes, and a WinISI header has {_HEADER_BYTES}")
     records, record_bytes, file_bytes = _layout(data)
-    if len(data) != file_bytes:
+    if len(data) > file_bytes:
+        raise FormatError(
+            f"{name} is damaged or still being written: it has {len(data)} bytes, and its header "
+            f"implies {file_bytes}. Save or copy it again."
+        )
+    if len(data) < file_bytes:
         raise cut_short(name, f"it has {len(data)} bytes, and its header implies {file_bytes}")
     return records, record_bytes
 

@@ -55,7 +55,7 @@ _TABLES = {
         instrument TEXT NOT NULL,
         time_us INTEGER NOT NULL,
         "trigger" TEXT NOT NULL,
-        warming_up BOOLEAN NOT NULL,
+        doubts JSON NOT NULL,
         aborted BOOLEAN NOT NULL,
         source JSON,
         idempotency_key TEXT,
@@ -73,6 +73,7 @@ _TABLES = {
         operator TEXT,
         time_us INTEGER,
         temperature_c FLOAT,
+        saturated BOOLEAN NOT NULL,
         absorbance BLOB NOT NULL,
         UNIQUE (instrument, "key")""",
     "revisions": """
