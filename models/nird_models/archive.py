@@ -98,12 +98,12 @@ def _read_array(name: str, member: bytes) -> Floats:
     np.lib.format.read_magic(stream)
     shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
     if fortran_order or dtype.str not in ("<f8", "<i8"):
-        raise ValueError(f"{name} is not a plain float64 array")
+        raise ValueError(f"{name} is not a plain float64 or int64 array")
     # A view of the bytes present, so a false shape cannot reserve memory.
     array = np.frombuffer(member, dtype, offset=stream.tell()).reshape(shape)
     if not np.isfinite(array).all():
         raise ValueError(f"{name} holds NaN or infinity")
-    return array.astype(np.float64)
+    return array.astype(np.intp if dtype.kind == "i" else np.float64)
 
 
 def _checksums(members: dict[str, bytes]) -> bytes:
