@@ -28,6 +28,8 @@ with warnings.catch_warnings():
 
 @estimator_checks
 def test_steps_are_scikit_learn_estimators(estimator, check):
+    if estimator.kind() == "xgboost":
+        pytest.importorskip("xgboost")
     check(estimator)
 
 

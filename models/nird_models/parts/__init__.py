@@ -1,0 +1,1 @@
+"""Arithmetic that several steps share. Importing any of it needs NumPy alone."""

@@ -1,0 +1,114 @@
+"""Probabilities for methods that give only a decision value for each class.
+
+They are softmax(sharpness x decisions). One positive number cannot reorder the classes, so the
+likeliest class is always the method's own choice. It is fitted to decisions on samples that the
+deciding model had not seen, because those on its own training rows are far too sure.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from nird_models.arrays import Floats, Indices, Mask
+from nird_models.parts.guards import class_count
+from nird_models.parts.shared_fit import SharedFit, blank_copies
+from nird_models.step import Classifier, TrainingSet
+
+INNER_FOLDS = 5
+SHARPNESS_RANGE = (1e-4, 1e6)
+BISECTIONS = 24
+
+
+@dataclass(eq=False, repr=False)
+class CalibratedClassifier(SharedFit, Classifier):
+    class_count_: int = field(init=False)
+    present_: Indices = field(init=False)  # the classes that had training rows
+    sharpness_: float = field(init=False)
+
+    @classmethod
+    @abstractmethod
+    def learn_rules(cls, grid: Sequence[Self], data: TrainingSet) -> None:
+        """Set what `decide` needs in each step. Every one of `data.classes` has rows."""
+
+    @abstractmethod
+    def decide(self, spectra: Floats) -> Floats:
+        """(rows, classes present), highest for the class chosen."""
+
+    @classmethod
+    def learn_together(cls, grid: Sequence[Self], data: TrainingSet) -> None:
+        cls._learn_present(grid, data)
+        decisions = np.full((len(grid), len(data.y), len(data.classes)), -np.inf)
+        for held in inner_folds(data):
+            copies, spectra = blank_copies(grid, data), data.spectra[held]
+            cls._learn_present(copies, data.rows(~held))
+            for found, step in zip(decisions, copies, strict=True):
+                found[np.ix_(held, step.present_)] = step.decide(spectra)
+        for step, sharpness in zip(grid, fit_sharpness(decisions, data), strict=True):
+            step.sharpness_ = float(sharpness)
+
+    @classmethod
+    def _learn_present(cls, grid: Sequence[Self], data: TrainingSet) -> None:
+        count = class_count(cls.kind(), data)
+        present, y = np.unique(data.y.astype(np.intp), return_inverse=True)
+        for step in grid:
+            step.class_count_, step.present_ = count, present
+        names = tuple(data.classes[index] for index in present)
+        cls.learn_rules(grid, replace(data, y=y.astype(np.float64), classes=names))
+
+    def prepare(self) -> None:
+        edges = np.concatenate([[-1], self.present_, [self.class_count_]])
+        if not self.present_.size or (np.diff(edges) <= 0).any() or self.sharpness_ <= 0:
+            raise ValueError("the classes or the sharpness of the classifier are impossible")
+
+    def apply(self, spectra: Floats) -> Floats:
+        probabilities = np.zeros((len(spectra), self.class_count_))
+        probabilities[:, self.present_] = _softmax(self.sharpness_ * self.decide(spectra))
+        return probabilities
+
+
+def inner_folds(data: TrainingSet) -> Mask:
+    """Stratified, with a sample's scans together. A lone sample gives none."""
+    from nird_models.sampling import stratified_folds
+
+    folds = min(INNER_FOLDS, len(np.unique(data.group)))
+    if folds < 2:
+        return np.zeros((0, len(data.y)), dtype=bool)
+    return stratified_folds(data.group, data.y, folds, 1, data.seed)
+
+
+def fit_sharpness(decisions: Floats, data: TrainingSet) -> Floats:
+    """For each of (settings, rows, classes), the sharpness of least cross-entropy.
+
+    Minus infinity marks a class that the row's fold had no model for. The targets are Platt's:
+    n samples of a class, all told apart, earn (n + 1) / (n + 2) and never certainty.
+    """
+    y = data.y.astype(np.intp)
+    _, first, sample, scans = np.unique(
+        data.group, return_index=True, return_inverse=True, return_counts=True
+    )
+    doubt = 1 / (np.bincount(y[first], minlength=len(data.classes))[y] + 2)
+    own = y[:, None] == np.arange(len(data.classes))
+    known = np.isfinite(decisions[0])
+    rivals = (known & ~own).sum(axis=1)
+    targets = np.where(own, 1 - doubt[:, None], known * (doubt / rivals.clip(min=1))[:, None])
+
+    rows = known[own] & (rivals > 0)
+    decisions, weight = decisions[:, rows], 1 / scans[sample[rows]]
+    finite = np.where(known[rows], decisions, 0)
+    wanted = np.vecdot(finite, targets[rows]) @ weight
+    # The loss is convex, and its slope is the expected decision less the wanted one.
+    low, high = (np.full(len(decisions), end) for end in SHARPNESS_RANGE)
+    for _ in range(BISECTIONS):
+        middle = np.sqrt(low * high)
+        expected = np.vecdot(finite, _softmax(middle[:, None, None] * decisions)) @ weight
+        low, high = np.where(expected < wanted, (middle, high), (low, middle))
+    return low
+
+
+def _softmax(values: Floats) -> Floats:
+    odds: Floats = np.exp(values - values.max(axis=-1, keepdims=True))
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
