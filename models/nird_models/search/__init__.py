@@ -1,0 +1,1 @@
+"""The arithmetic of the wavelength searches. Only training imports it."""
