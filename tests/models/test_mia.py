@@ -7,11 +7,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
+from nird_drivers.formats import read_spectra
 from nird_models.errors import TrainingError
 from nird_models.sampling import stratified_folds
 from nird_models.search.margins import Influence, draw_subsets, fit_svms, margins_of
 from nird_models.step import TrainingSet
 from nird_models.steps.mia import MarginInfluence
+from tests.shared_files import shared
 
 PLANTED = [5, 24, 43, 62, 81, 100]
 
@@ -59,6 +61,27 @@ def test_svms_equal_scikit_learn(shape):
     weights = np.array([[peer(scaled[:, s], y, c).coef_[0] for c in costs] for s in subsets])
     np.testing.assert_allclose(margins_of(fits), 2 / np.linalg.norm(weights, axis=2), rtol=1e-3)
     np.testing.assert_allclose(fits[..., :-1], weights, atol=2e-3 * abs(weights).max())
+
+
+def test_every_fit_converges_on_real_spectra():
+    oils = read_spectra(shared("data/mayonnaise_oil.csv"))
+    kind = oils.labels("oil_type")
+    rows = np.isin(kind, ["soybean", "sunflower"])
+    scaled, y = zscore(oils.spectra[rows], ddof=1), kind[rows] == "soybean"
+    subsets = draw_subsets(351, 38, 10_000, 0)
+    margins = margins_of(fit(scaled, y, subsets, [6]))[:, 0]
+    for index in (0, 4326):  # the second makes the unguarded predictor-corrector cycle
+        weights = peer(scaled[:, subsets[index]], y, 6).coef_
+        assert margins[index] == pytest.approx(2 / np.linalg.norm(weights), rel=1e-3)
+
+
+@pytest.mark.parametrize("cost", [6, 100, 10_000])
+def test_fits_converge_at_low_rank_without_signal(cost):
+    rng = np.random.default_rng(0)
+    spectra = rng.normal(size=(100, 2)) @ rng.normal(size=(2, 55))
+    scaled = zscore(spectra + rng.normal(0, 1e-6, spectra.shape))
+    fits = fit(scaled, np.arange(100) < 10, draw_subsets(55, 50, 100, 0), [cost])
+    np.testing.assert_allclose(fits[..., -1], -1, atol=1e-3)  # everything is the larger class
 
 
 def test_the_intercept_is_not_penalised():
@@ -157,7 +180,9 @@ def test_a_small_table_gets_smaller_subsets_without_its_constant_columns():
     data.spectra[:, :2] = 0.1
     data.spectra[:, 2:9] = planted().spectra[:, [*PLANTED, 0]]
     step = MarginInfluence().fitted(data)
-    assert step.columns_.tolist() == [2, 3, 4, 5, 6, 7]
+    without_constants = MarginInfluence(variables=5).fitted(table(data.spectra[:, 2:], data.y))
+    assert step.columns_.tolist() == (without_constants.columns_ + 2).tolist()
+    assert step.details()["margins"][0]["column"] in step.columns_
     assert step.settings_used()["variables"] == 5
     assert "2 wavelengths that never vary" in step.details()["notes"][0]
     assert "drew 5 wavelengths" in step.details()["notes"][1]

@@ -10,11 +10,15 @@ from nird_models.arrays import Floats, Indices
 from nird_models.compiled import compiled
 from nird_models.search.vectors import add_scaled, dot
 
-MAX_STEPS = 100
+MAX_STEPS = 200
+# About one fit in 10,000 cycles. After this many steps, slow and sure ones take over.
+BOLD_STEPS = 25
 # The duality gap bounds half the squared error of the weights. It ends this small beside |w|^2.
 GAP_TOLERANCE = 1e-7
 # A gap this small beside the objective is rounding error. Only weights of zero get that far.
 GAP_FLOOR = 1e-13
+# Limits a row's weight in a step, so that rounding cannot swallow the penalty at low rank.
+DAMPING = 1e-11
 
 
 @compiled
@@ -67,7 +71,7 @@ def _fit(design: Floats, cost: float, fit: Floats) -> tuple[float, float]:
     alpha[:], room[:], surplus[:], loss[:], miss[:] = 0.3 * cost, 0.7 * cost, 3.0, 3.0, 1.0
     infeasible = 1.0
 
-    for _ in range(MAX_STEPS):
+    for step in range(MAX_STEPS):
         gap, square = dot(alpha, surplus) + dot(room, loss), dot(fit[:-1], fit[:-1])
         enough = max(GAP_TOLERANCE * square, GAP_FLOOR * cost * loss.sum())
         if gap <= enough and infeasible < 1e-6:
@@ -75,14 +79,17 @@ def _fit(design: Floats, cost: float, fit: Floats) -> tuple[float, float]:
         for row in range(rows):
             over_alpha[row], over_room[row] = 1 / alpha[row], 1 / room[row]
         for row in range(rows):
-            weight[row] = 1 / (loss[row] * over_room[row] + surplus[row] * over_alpha[row])
+            weight[row] = 1 / (
+                loss[row] * over_room[row] + surplus[row] * over_alpha[row] + DAMPING
+            )
         _normal_matrix(design, weight, weighted, normal)
         _factorise(normal, size)
 
         # The predictor aims at a gap of zero, and the corrector at what that showed to be in reach.
-        target, reach = 0.0, 0.0
+        bold = step < BOLD_STEPS
+        target, reach = 0.0 if bold else 0.2 * gap / (2 * rows), 0.0
         d_alpha[:], d_surplus[:], d_loss[:] = 0.0, 0.0, 0.0
-        for corrector in range(2):
+        for predictor in range(int(bold), -1, -1):
             for row in range(rows):
                 d_surplus[row] = (target - d_alpha[row] * d_surplus[row]) * over_alpha[
                     row
@@ -114,8 +121,8 @@ def _fit(design: Floats, cost: float, fit: Floats) -> tuple[float, float]:
             steepest = 1e-9
             for row in range(rows):
                 steepest = max(steepest, work[row])
-            reach = min(1.0, (0.995 if corrector else 1.0) / steepest)
-            if not corrector:
+            reach = min(1.0, (1.0 if predictor else 0.995 if bold else 0.9) / steepest)
+            if predictor:
                 left = (1 - reach) * gap + reach**2 * (
                     dot(d_alpha, d_surplus) - dot(d_alpha, d_loss)
                 )
@@ -127,6 +134,7 @@ def _fit(design: Floats, cost: float, fit: Floats) -> tuple[float, float]:
         add_scaled(surplus, reach, d_surplus)
         add_scaled(loss, reach, d_loss)
         miss *= 1 - reach
+        add_scaled(miss, reach * DAMPING, d_alpha)
         infeasible *= 1 - reach
     fit[:] = np.nan
     return cost, np.nan
