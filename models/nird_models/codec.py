@@ -36,8 +36,7 @@ def decode(hint: Any, value: Any, path: str, arrays: Mapping[str, Floats]) -> An
     if origin is UnionType:
         if value is None and type(None) in arguments:
             return None
-        member = type(value) if type(value) in arguments else arguments[0]
-        return decode(member, value, path, arrays)
+        return decode(_member(arguments, value), value, path, arrays)
     if hint in (Floats, Indices):
         kind = "f" if hint == Floats else "i"
         if value == f"{path}.npy" and value in arrays and arrays[value].dtype.kind == kind:
@@ -63,6 +62,13 @@ def decode(hint: Any, value: Any, path: str, arrays: Mapping[str, Floats]) -> An
     raise ValueError(f"{path} cannot be {value!r:.60}")
 
 
+def _member(union: tuple[Any, ...], value: Any) -> Any:
+    """The type that a value claims: its own, or the record whose `kind` it names."""
+    if isinstance(value, dict):
+        return next((m for m in union if getattr(m, "kind", None) == value.get("kind")), union[0])
+    return type(value) if type(value) in union else union[0]
+
+
 def _decode_step(
     role: type[Any], value: dict[str, Any], path: str, arrays: Mapping[str, Floats]
 ) -> Any:
@@ -81,9 +87,9 @@ def _decode_step(
 def _decode_record(
     record: type[Any], value: dict[str, Any], path: str, arrays: Mapping[str, Floats]
 ) -> Any:
+    hints = get_type_hints(record)
     if odd := value.keys() ^ {each.name for each in fields(record)}:
         raise ValueError(f"{path} has missing or unknown entries: {', '.join(sorted(odd)):.200}")
-    hints = get_type_hints(record)
     decoded = {name: decode(hints[name], value[name], f"{path}/{name}", arrays) for name in value}
     built = record(**{each.name: decoded.pop(each.name) for each in fields(record) if each.init})
     for name, learned in decoded.items():

@@ -91,15 +91,21 @@ def _mean(values: Any) -> float | None:
     return float(np.mean(values)) if len(values) else None
 
 
+def count_statuses(results: Sequence[Result]) -> dict[str, Any]:
+    return {
+        "spectra": len(results),
+        "warning": sum(each.status == "warning" for each in results),
+        "invalid": sum(each.status == "invalid" for each in results),
+    }
+
+
 def score_results(laboratory: Floats, results: Sequence[Result]) -> dict[str, Any]:
     """Agreement and interval coverage over the results that were given, and what was flagged."""
     numbers = np.array([(each.value, each.low, each.high) for each in results], dtype=np.float64)
     answered = ~np.isnan(numbers[:, 0])
     (value, low, high), truth = numbers[answered].T, laboratory[answered]
     return {
-        "spectra": len(results),
-        "warning": sum(each.status == "warning" for each in results),
-        "invalid": sum(each.status == "invalid" for each in results),
+        **count_statuses(results),
         "inside_interval": int(np.sum((low <= truth) & (truth <= high))),
         **agreement(truth, value),
     }

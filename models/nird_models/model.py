@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from nird_models.arrays import Floats
 from nird_models.axis import AxisMap, as_floats, map_axis, require_axis
 from nird_models.calibration import Calibration
+from nird_models.classification import Classification
 from nird_models.errors import SpectrumError
 from nird_models.quantity import QUANTITIES, RATIOS, convert, require_convertible
 from nird_models.raw_check import RawCheck
@@ -39,7 +40,7 @@ class Model:
     wavelength_nm: Floats
     quantity: str
     instrument: str | None
-    targets: tuple[Calibration, ...]
+    targets: tuple[Calibration | Classification, ...]
     raw_check: RawCheck
     probe_spectra: Floats
     provenance: Provenance

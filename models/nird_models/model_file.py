@@ -1,6 +1,7 @@
 """Saving a model, and loading one that proves itself on its probe spectra."""
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import astuple
 from math import isclose
 from os import fsync
@@ -28,17 +29,23 @@ def dump_model(model: Model) -> bytes:
 
 
 def save_model(model: Model, path: Path | str) -> None:
-    """Write the whole file or, on any failure, leave what was there."""
-    path, data = Path(path), dump_model(model)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    write_whole({Path(path): dump_model(model)})
+
+
+def write_whole(contents: Mapping[Path, bytes]) -> None:
+    """Write every file in full before any takes its name, so a failure leaves what was there."""
+    partials = {path: path.with_name(f".{uuid.uuid4().hex}.partial") for path in contents}
     try:
-        with partial.open("xb") as file:
-            file.write(data)
-            file.flush()
-            fsync(file.fileno())
-        partial.replace(path)
+        for path, partial in partials.items():
+            with partial.open("xb") as file:
+                file.write(contents[path])
+                file.flush()
+                fsync(file.fileno())
+        for path, partial in partials.items():
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            partial.unlink(missing_ok=True)
 
 
 def load_model(source: bytes | Path | str) -> Model:

@@ -6,8 +6,13 @@ from typing import Any, Self
 
 from nird_models.arrays import Floats
 from nird_models.errors import TrainingError
-from nird_models.score_space import ScoreSpace
-from nird_models.step import Regressor, TrainingSet, Transformer
+from nird_models.score_space import ScoreSpace, principal_components
+from nird_models.step import Predictor, Selector, TrainingSet, Transformer
+
+
+def has_chosen(step: Transformer) -> bool:
+    """Whether this is a selector that has its wavelengths. Fitting a chain again keeps them."""
+    return isinstance(step, Selector) and hasattr(step, "columns_")
 
 
 def fit_pretreatment(
@@ -16,7 +21,7 @@ def fit_pretreatment(
     """Fitted copies of the steps, and the data after them."""
     fitted = []
     for template in steps:
-        step = template.fitted(data)
+        step = template if has_chosen(template) else template.fitted(data)
         axis = step.output_axis(data.wavelength_nm)
         data = replace(data, spectra=step.apply(data.spectra), wavelength_nm=axis)
         fitted.append(step)
@@ -31,27 +36,32 @@ def pretreat(steps: Sequence[Transformer], spectra: Floats) -> Floats:
 
 @dataclass(eq=False)
 class Pipeline:
+    """Distances are measured before the reduction: a few chosen bands leave no residual."""
+
     pretreatment: tuple[Transformer, ...]
-    regressor: Regressor
+    reduction: tuple[Transformer, ...]
+    predictor: Predictor
     space: ScoreSpace
 
     @classmethod
-    def fit(cls, steps: Sequence[Transformer], regressor: Regressor, data: TrainingSet) -> Self:
-        pretreatment, treated = fit_pretreatment(steps, data)
-        regressor = regressor.fitted(treated)
-        space = regressor.score_space(treated)
+    def fit(cls, steps: Sequence[Transformer], predictor: Predictor, data: TrainingSet) -> Self:
+        cut = next((at for at, step in enumerate(steps) if step.reduces), len(steps))
+        pretreatment, whole = fit_pretreatment(steps[:cut], data)
+        reduction, reduced = fit_pretreatment(steps[cut:], whole)
+        predictor = predictor.fitted(reduced)
+        space = principal_components(whole.spectra) if reduction else predictor.score_space(whole)
         if not space.factors:
             raise TrainingError(
                 "The spectra or the laboratory values hardly vary between samples. "
                 "Add samples that span the range to be measured."
             )
-        return cls(pretreatment, regressor, space)
+        return cls(pretreatment, reduction, predictor, space)
 
     def measure(self, spectra: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The value, GH, NH and Q of each row, with no check applied."""
-        treated = pretreat(self.pretreatment, spectra)
-        return self.regressor.apply(treated), *self.space.distances(treated)
+        """The value or class probabilities, GH, NH and Q of each row, with no check applied."""
+        whole = pretreat(self.pretreatment, spectra)
+        return self.predictor.apply(pretreat(self.reduction, whole)), *self.space.distances(whole)
 
     def describe(self) -> list[dict[str, Any]]:
-        steps = (*self.pretreatment, self.regressor)
+        steps = (*self.pretreatment, *self.reduction, self.predictor)
         return [{"step": step.kind(), **step.settings_used()} for step in steps]

@@ -16,6 +16,9 @@ FLAG_STATUS: dict[str, Status] = {
     "contrast_unusual": "warning",
     "below_range": "warning",
     "above_range": "warning",
+    "class_distance_high": "warning",
+    "low_probability": "warning",
+    "none_of_these": "warning",
     "gh_extreme": "invalid",
     "residual_extreme": "invalid",
     "level_extreme": "invalid",
@@ -27,6 +30,8 @@ FLAG_STATUS: dict[str, Status] = {
 
 # A statistic above its limit warns; above this many times its limit, the value is withheld.
 INVALID_FACTOR = 3.0
+# A classifier's value for a spectrum that is unlike any of its classes.
+NO_CLASS = "none of these"
 
 
 @dataclass(slots=True)

@@ -204,7 +204,8 @@ class Predictor(Step):
         Override this where folds or settings can share work.
         """
         predictions = []
-        for held in held_out:
+        for done, held in enumerate(held_out):
+            data.progress(done / len(held_out))
             rest, spectra = data.rows(~held), data.spectra[held]
             predictions.append(np.stack([step.fitted(rest).apply(spectra) for step in grid], 1))
         return predictions

@@ -13,7 +13,7 @@ from nird_models import ModelFileError, dump_model, load_model, save_model
 from nird_models.archive import MAX_BYTES
 from tests.models.mixtures import AXIS_NM, absorbance, mixtures
 
-COEFFICIENTS = "model/targets/0/pipeline/regressor/coef_.npy"
+COEFFICIENTS = "model/targets/0/pipeline/predictor/coef_.npy"
 FORMAT_1 = Path(__file__).with_name("format_1.nird")
 
 
@@ -123,8 +123,8 @@ def test_an_altered_limit_is_refused(members):
         ("model/targets/0/limits/gh", True, "gh cannot be True"),
         ("model/targets/0/limits/gh", -1, "not positive"),
         ("model/targets/0/limits/gh", float("nan"), "NaN"),
-        ("model/targets/0/pipeline/regressor/step", "..archive", "unknown step"),
-        ("model/targets/0/pipeline/regressor/step", "snv", "cannot be a snv"),
+        ("model/targets/0/pipeline/predictor/step", "..archive", "unknown step"),
+        ("model/targets/0/pipeline/predictor/step", "snv", "cannot be a snv"),
         ("model/targets/0/pipeline/pretreatment/1/n_features_in_", 10**9, "inputs"),
     ],
 )

@@ -21,7 +21,8 @@ PROTEIN = AMOUNTS[:, 0]
 def test_figures_match_a_worked_example():
     found = agreement(np.arange(10.0, 15), np.array([10.3, 11.1, 12.4, 13.0, 14.2]))
     expected = {"rmse": 0.2449, "bias": 0.2, "sep": 0.1581, "slope": 1.0211, "rpd": 10}
-    assert found == pytest.approx(expected | {"r_squared": 0.97}, abs=1e-4)
+    more = {"r_squared": 0.97, "mse": 0.06, "mae": 0.2, "rsd": 2.0412, "r": 0.9952}
+    assert found == pytest.approx(expected | more, abs=1e-4)
     assert agreement(np.ones(1), np.ones(1))["sep"] is None
 
 
@@ -30,7 +31,9 @@ def test_the_model_depends_on_the_seed_and_not_on_the_jobs():
     first = fit(SPECTRA, PROTEIN, progress=lambda *counts: calls.append(counts))
     assert dump_model(fit(SPECTRA, PROTEIN, jobs=3)) == dump_model(first)
     assert fit(SPECTRA, PROTEIN, seed=1).targets[0].half_width != first.targets[0].half_width
-    assert calls == [(done, 12) for done in range(1, 13)]
+    shares = [share for stage, share in calls if stage == "protein: searching the grid"]
+    assert (shares, shares[-1]) == (sorted(shares), 1)
+    assert len(shares) >= 12
 
 
 def test_test_rows_change_nothing_but_the_test_figures():
@@ -82,7 +85,7 @@ def test_nested_validation_equals_a_plain_double_loop(tmp_path):
     nested = [errors(*choose(fold != index), fold != index, fold == index) for index in range(4)]
     summary = fit(spectra, y, recipe=recipe).summary()["targets"][0]
     expected = np.sqrt(np.mean(np.concatenate(nested) ** 2))
-    assert summary["figures"]["cross_validation"]["rmse"] == pytest.approx(expected)
+    assert summary["figures"]["validation"]["rmse"] == pytest.approx(expected)
     assert (len(summary["steps"]) == 2, summary["steps"][-1]["components"]) == choose(fold >= 0)
 
 
@@ -180,7 +183,7 @@ def test_short_falling_and_broken_axes_train_with_or_without_noise(axis_nm, nois
         (SPECTRA, PROTEIN * 0 + 4, {}, "protein = 4"),
         (SPECTRA, np.r_[np.inf, PROTEIN[1:]], {}, "infinite"),
         (SPECTRA, PROTEIN[1:], {}, "one value for each"),
-        (SPECTRA, np.array(["rye", None] * 20), {}, "holds text"),
+        (SPECTRA, np.array(["rye", None] * 20), {"recipe": "fishmeal-ash"}, "holds text"),
         (SPECTRA, {}, {}, "at least one target"),
         (SPECTRA[:, 1:], PROTEIN, {}, "shape"),
         (SPECTRA * 0 + PROTEIN[:, None], PROTEIN, {}, "flat"),

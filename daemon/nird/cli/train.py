@@ -1,11 +1,38 @@
 """`nird train`."""
 
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nird.cli.convert import Block, CorrectJoins, Files, Quantity, XUnit, tell
+from nird.cli.convert import Block, CorrectJoins, Files, Quantity, XUnit, print_csv, tell
+
+
+def _print_recipe(name: str | None) -> None:
+    if name is not None:
+        from nird_models.training import recipe_text
+
+        print_csv(recipe_text(name))
+        raise typer.Exit
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[str, float], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    label = progress.TextColumn("{task.description}", markup=False)
+    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
+    with progress.Progress(label, *columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=1)
+        # Short of the end, where the clock would stop for the stages still to come.
+        yield lambda stage, share: bar.update(task, description=stage, completed=min(share, 0.999))
 
 
 def train(
@@ -27,25 +54,54 @@ def train(
     instrument: Annotated[
         str | None, typer.Option(help="The instrument that measured the spectra.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Decides the folds.")] = 0,
-    jobs: Annotated[int, typer.Option(min=1, help="Cores to use. The model is the same.")] = 1,
+    positive: Annotated[
+        str | None, typer.Option(help="The class that sensitivity refers to.")
+    ] = None,
+    compare: Annotated[
+        bool,
+        typer.Option("--compare", help="Also run the recipe's comparisons, and print the table."),
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(help="The HTML report to write. By default, beside the model.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Decides the splits and searches.")] = 0,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Cores to use; all by default. The model is the same.")
+    ] = None,
+    show_recipe: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            callback=_print_recipe,
+            is_eager=True,
+            help="Print a built-in recipe to copy and edit, and do nothing else.",
+        ),
+    ] = None,
 ) -> None:
     """Build a model from spectra and their laboratory values."""
-    from nird.services.training import train_files
+    from nird.services.training import report_beside, train_files
     from nird_drivers.formats import ReadOptions
-    from nird_models.report import report_lines
+    from nird_models.report import comparison_lines, report_lines
 
-    model = train_files(
-        files,
-        target,
-        out,
-        recipe=recipe,
-        units=unit or [],
-        labels_path=labels,
-        options=ReadOptions(block, x_unit, quantity, correct_joins),
-        instrument=instrument,
-        seed=seed,
-        jobs=jobs,
-        tell=tell,
-    )
-    tell("\n".join([*report_lines(model), f"Saved {out}"]))
+    report = report or report_beside(out)
+    with _progress_bar() as progress:
+        run = train_files(
+            files,
+            target,
+            out,
+            report,
+            recipe=recipe,
+            units=unit or [],
+            labels_path=labels,
+            options=ReadOptions(block, x_unit, quantity, correct_joins),
+            tell=tell,
+            jobs=jobs,
+            instrument=instrument,
+            positive=positive,
+            compare=compare,
+            seed=seed,
+            progress=progress,
+        )
+    tell("\n".join([*report_lines(run.model), f"Saved {out} and {report}"]))
+    if compare:
+        print_csv("\n\n".join("\n".join(comparison_lines(each)) for each in run.targets) + "\n")

@@ -6,7 +6,9 @@ import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from nird.errors import NirdError
 from nird.services.conversion import Tell, read_files
@@ -15,29 +17,49 @@ from nird_drivers.formats.cells import spreadsheet_safe
 from nird_drivers.formats.combine import list_files, stack
 from nird_drivers.formats.lab_values import join_lab_values
 from nird_drivers.formats.records import read_file
-from nird_models import Model, Prediction, SpectrumError, load_model, save_model
+from nird_models import Model, Prediction, SpectrumError, dump_model, load_model
+from nird_models.model_file import write_whole
+
+if TYPE_CHECKING:
+    from nird_models.training import Run
+
+
+_FIELDS = {
+    "regression": ("value", "low", "high"),
+    "classification": ("value", "low", "high", "probability"),
+}
 
 
 def train_files(
     paths: Sequence[Path],
     targets: Sequence[str],
     out: Path,
+    report: Path,
     *,
     recipe: str,
     units: Sequence[str],
     labels_path: Path | None,
     options: ReadOptions,
-    instrument: str | None,
-    seed: int,
-    jobs: int,
     tell: Tell,
-) -> Model:
-    """Train on files of spectra and save the model. Each of `units` is `UNIT` or `TARGET=UNIT`."""
+    jobs: int | None,
+    **settings: Any,
+) -> "Run":
+    """Train on files of spectra, and save the model and its report, or neither.
+
+    Each of `units` is `UNIT` or `TARGET=UNIT`. The `settings` go to `run_training`.
+    """
     # Predicting must start quickly, and has no use for what training imports.
-    from nird_models.training import train
+    from joblib import cpu_count
+
+    from nird_models.html_report import render
+    from nird_models.training import run_training
 
     others = [Path(recipe), *filter(None, [labels_path])]
-    _require_writable(out, inputs=[*list_files(paths), *others])
+    inputs = [*list_files(paths), *others]
+    _require_writable(out, "--out", "flour.nird", inputs)
+    _require_writable(report, "--report", "flour.html", inputs)
+    if out.resolve() == report.resolve():
+        raise NirdError(f"The report would overwrite the model {out}. Give --report another name.")
     table = _training_table(paths, targets, labels_path, options, tell, others)
     labels = {name: table.labels(name) for name in targets}
     if table.quantity is None:
@@ -45,7 +67,7 @@ def train_files(
             f"{table.origin.name} names no quantity: assuming absorbance. "
             "Use --quantity if that is wrong."
         )
-    model = train(
+    run = run_training(
         table.wavelength_nm,
         table.spectra,
         labels,
@@ -54,12 +76,15 @@ def train_files(
         quantity=table.quantity or "absorbance",
         recipe=recipe,
         units=_units_by_target(units, targets),
-        instrument=instrument,
-        seed=seed,
-        jobs=jobs,
+        jobs=jobs or cpu_count(),
+        **settings,
     )
-    save_model(model, out)
-    return model
+    write_whole({out: dump_model(run.model), report: render(run).encode()})
+    return run
+
+
+def report_beside(model: Path) -> Path:
+    return model.parent / f"{model.name.removesuffix('.nird')}.html"
 
 
 def _training_table(
@@ -93,12 +118,16 @@ def predict_files(model_path: Path, paths: Sequence[Path], options: ReadOptions,
             predictions = model.predict(table.wavelength_nm, table.spectra, table.quantity)
         except SpectrumError as error:
             raise SpectrumError(f"{path}: {error}") from error
-        writer.writerows(map(_row, table.sample_ids, predictions, table.alarms))
+        writer.writerows(map(partial(_row, model), table.sample_ids, predictions, table.alarms))
     return text.getvalue()
 
 
 def _header(model: Model) -> list[str]:
-    names = [target.name + end for target in model.targets for end in ("", "_low", "_high")]
+    names = [
+        target.name if field == "value" else f"{target.name}_{field}"
+        for target in model.targets
+        for field in _FIELDS[target.kind]
+    ]
     header = ["sample_id", *map(spreadsheet_safe, names), "status", "flags"]
     name, uses = Counter(header).most_common(1)[0]
     if uses > 1:
@@ -108,15 +137,15 @@ def _header(model: Model) -> list[str]:
     return header
 
 
-def _row(sample_id: str, prediction: Prediction, alarm: str) -> list[str | float | None]:
-    cells: list[str | float | None] = [spreadsheet_safe(sample_id)]
-    if alarm:
-        flags = spreadsheet_safe(";".join([alarm, *prediction.flags]))
-        return [*cells, *[None] * 3 * len(prediction.results), "invalid", flags]
-    for result in prediction.results:
-        value = spreadsheet_safe(result.value) if isinstance(result.value, str) else result.value
-        cells += value, result.low, result.high
-    return [*cells, prediction.status, ";".join(prediction.flags)]
+def _row(model: Model, sample_id: str, prediction: Prediction, alarm: str) -> list[Any]:
+    cells = [
+        None if alarm else getattr(result, field)
+        for target, result in zip(model.targets, prediction.results, strict=True)
+        for field in _FIELDS[target.kind]
+    ]
+    flags = ";".join(filter(None, [alarm, *prediction.flags]))
+    row = [sample_id, *cells, "invalid" if alarm else prediction.status, flags]
+    return [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row]
 
 
 def _units_by_target(units: Sequence[str], targets: Sequence[str]) -> dict[str, str]:
@@ -127,16 +156,18 @@ def _units_by_target(units: Sequence[str], targets: Sequence[str]) -> dict[str, 
     return {target: unit for target in targets for unit in common} | named
 
 
-def _require_writable(out: Path, inputs: Sequence[Path]) -> None:
+def _require_writable(out: Path, option: str, example: str, inputs: Sequence[Path]) -> None:
     """Find out before a long search, not after it."""
     if out.exists():
         if not out.is_file():
-            raise NirdError(f"{out} is not a file. Give --out a file name, such as flour.nird.")
+            raise NirdError(f"{out} is not a file. Give {option} a file name, such as {example}.")
         if any(path.exists() and out.samefile(path) for path in inputs):
-            raise NirdError(f"The model would overwrite its input {out}. Give --out another name.")
+            raise NirdError(
+                f"Training would overwrite its input {out}. Give {option} another name."
+            )
     try:
         tempfile.TemporaryFile(dir=out.parent).close()
     except OSError as error:
         raise NirdError(
-            f"Cannot write {out}: {error.strerror}. Give --out a path in a writable folder."
+            f"Cannot write {out}: {error.strerror}. Give {option} a path in a writable folder."
         ) from error

@@ -1,83 +1,86 @@
-"""Building one numeric target: search, final fit, stated error and limits."""
+"""The saved form of one target: its final fit, its limits and its stated error."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
+from nird_models.arrays import Floats, Mask
 from nird_models.calibration import Calibration
-from nird_models.errors import TrainingError
-from nird_models.figures import agreement
-from nird_models.pipeline import Pipeline
+from nird_models.class_centres import ClassCentres
+from nird_models.classification import Classification
+from nird_models.pipeline import Pipeline, pretreat
 from nird_models.results import INVALID_FACTOR
 from nird_models.step import TrainingSet
-from nird_models.training.folds import assign_folds, group_rows
-from nird_models.training.limits import learn_limits
-from nird_models.training.recipe import Recipe
-from nird_models.training.search import search
-from nird_models.training.table import Table
+from nird_models.training.limits import largest_ordinary, learn_limits
+from nird_models.training.recipe import Checks
+from nird_models.training.samples import MIN_SAMPLES, Samples
+from nird_models.training.search import Choice
+from nird_models.training.splits import Plan
+from nird_models.training.validate import answer, error_of, figures_of
+from nird_models.training.workers import Workers
 
-MIN_SAMPLES = 10
 
-
-def training_set(table: Table, name: str, seed: int) -> TrainingSet:
-    """The data for one target, from rows that all have a value for it."""
-    y = table.labels[name]
-    group = group_rows(table.sample_ids, table.spectra) if y.size else np.arange(0)
-    if (samples := len(np.unique(group))) < MIN_SAMPLES:
-        raise TrainingError(
-            f"The target {name} has {samples} independent training samples with a value, and "
-            f"{MIN_SAMPLES} are needed. Rows that share a sample ID or a spectrum count as one. "
-            "Add samples."
-        )
-    if np.ptp(y) == 0:
-        raise TrainingError(
-            f"Every training sample has {name} = {y[0]:g}. "
-            "Add samples that span the range to be measured."
-        )
-    return TrainingSet(table.spectra, y, table.wavelength_nm, group, seed)
+@dataclass(frozen=True)
+class Goal:
+    name: str
+    unit: str | None
+    positive: int | None
 
 
 def calibrate(
-    table: Table,
-    name: str,
-    unit: str | None,
-    recipe: Recipe,
-    seed: int,
-    jobs: int,
-    advance: Callable[[], None],
-) -> Calibration:
-    data = training_set(table, name, seed)
-    samples = int(data.group.max()) + 1
-    folds = min(recipe.validation.folds, samples)
-    fold = assign_folds(data.group, folds, seed)
-    choice = search(recipe, data, fold, jobs, advance)
-    pipeline = Pipeline.fit(choice.pretreatment, choice.regressor, data)
+    goal: Goal,
+    samples: Samples,
+    plan: Plan,
+    choice: Choice,
+    validation: dict[str, Any],
+    checks: Checks,
+    workers: Workers,
+) -> Calibration | Classification:
+    data = samples.data.rows(plan.kept)
+    pipeline = Pipeline.fit(choice.chain, choice.predictor, data)
 
-    held_out = np.empty((4, len(fold)))
-    for index in range(folds):
-        held = fold == index
-        rest = Pipeline.fit(choice.pretreatment, choice.regressor, data.rows(~held))
-        held_out[:, held] = rest.measure(data.spectra[held])
-    predicted, gh, nh, residual = held_out
-    explained = float(np.sum(pipeline.space.loadings**2))
-    limits = learn_limits(recipe.checks, data.y, gh, nh, residual, explained)
+    def measure(held: Mask, data: TrainingSet) -> tuple[Floats, ...]:
+        # The chosen wavelengths are kept. Distances are measured before them, so they stay honest.
+        rest, spectra = data.rows(plan.kept & ~held), samples.scans.spectra[samples.scans_of(held)]
+        fit = Pipeline.fit(choice.chain, choice.predictor, rest)
+        whole = pretreat(fit.pretreatment, spectra)
+        to_class = np.zeros(len(whole))
+        if data.classes:
+            to_class = ClassCentres.fit(fit.space, rest.y).distance(whole)
+        return answer(fit.reduction, fit.predictor, whole), *fit.space.distances(whole), to_class
+
+    by_fold = workers.map("setting limits", measure, list(plan.check_folds), samples.data)
+    predicted, gh, nh, residual, to_class = map(np.concatenate, zip(*by_fold, strict=True))
+    scans = np.concatenate([np.flatnonzero(samples.scans_of(held)) for held in plan.check_folds])
+    limits = learn_limits(checks, gh, nh, residual, float(np.sum(pipeline.space.loadings**2)))
     gross = (gh > INVALID_FACTOR * limits.gh) | (residual > INVALID_FACTOR * limits.residual)
 
-    search_rmse = float(np.sqrt(np.mean((predicted - data.y) ** 2)))
-    nested_rmse = float(np.sqrt(np.mean((choice.nested_predictions - data.y) ** 2)))
-    # The search's own score errs low, so a nested error below even that is luck.
-    stated_error = max(nested_rmse, search_rmse)
-    freedom = max(samples - pipeline.space.factors - 1, MIN_SAMPLES // 2)
+    search_error = error_of(figures_of(samples.scans.y[scans], predicted, goal.positive))
+    # The search's own score errs low, so a validation error below even that is luck.
+    stated_error = max(error_of(validation), search_error)
+    count = len(np.unique(data.group))
     figures = {
-        "samples": samples,
-        "spectra": len(fold),
-        "folds": folds,
+        "samples": count,
+        "spectra": len(scans),
         "stated_error": stated_error,
-        "search_rmse": search_rmse,
-        "cross_validation": agreement(data.y, choice.nested_predictions),
-        "outliers": sorted(set(table.sample_ids[gross].tolist())),
+        "search_error": search_error,
+        "validation": validation,
+        "removed": sorted(set(samples.ids(~plan.kept))),
+        "outliers": sorted(set(samples.scan_ids[scans[gross]].tolist())),
         "test": None,
     }
+    common = goal.name, goal.unit, pipeline, limits, figures
+    if data.classes:
+        return Classification(
+            *common,
+            data.classes,
+            None if goal.positive is None else data.classes[goal.positive],
+            ClassCentres.fit(pipeline.space, data.y),
+            largest_ordinary(to_class, floor=1.0),
+            checks.lowest_probability,
+        )
+    freedom = max(count - pipeline.space.factors - 1, MIN_SAMPLES // 2)
     half_width = float(stdtrit(freedom, 0.975)) * stated_error
-    return Calibration(name, unit, pipeline, limits, half_width, figures)
+    return Calibration(*common, float(data.y.min()), float(data.y.max()), half_width)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from nird_models.arrays import Floats
-from nird_models.calibration import Limits
 from nird_models.errors import TrainingError
 from nird_models.raw_check import RawCheck, outline
 from nird_models.results import INVALID_FACTOR
+from nird_models.target import Limits
 from nird_models.training.recipe import Checks
 
 CLASSIC_GH = 3.0
@@ -30,7 +30,7 @@ def largest_ordinary(values: Floats, floor: float) -> float:
 
 
 def learn_limits(
-    checks: Checks, y: Floats, gh: Floats, nh: Floats, residual: Floats, explained: float
+    checks: Checks, gh: Floats, nh: Floats, residual: Floats, explained: float
 ) -> Limits:
     """`gh`, `nh` and `residual` are cross-validated; `explained` is the Q that factors remove."""
     classic = checks.limits == "classic"
@@ -39,8 +39,6 @@ def learn_limits(
         nh=CLASSIC_NH if classic else largest_ordinary(nh, floor=0.1),
         nh_warns=classic,
         residual=largest_ordinary(residual, floor=SMALLEST_RESIDUAL_SHARE * explained),
-        lowest_value=float(y.min()),
-        highest_value=float(y.max()),
     )
 
 

@@ -1,49 +1,85 @@
-"""Reading a recipe: which steps to try, and how to validate them."""
+"""Reading a recipe: which steps to try, how to validate them, and what to compare them with."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
-from itertools import product
-from math import floor, prod
 from pathlib import Path
-from typing import Any, Literal, get_type_hints
+from typing import Any, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
-from nird_models.codec import decode
 from nird_models.errors import TrainingError
-from nird_models.step import Regressor, Transformer
-from nird_models.steps import step_class
+from nird_models.step import Classifier, Predictor, Selector, Transformer
+from nird_models.training.chains import Chain, key_of, selecting_length
+from nird_models.training.grid import Section, combinations, expand
 
-MAX_GRID = 10_000
 _BUILT_IN = files("nird_models") / "recipes"
+_Step: TypeAlias = dict[str, Any]
+_COMPONENTS = {"components": {"from": 1, "to": 25}}
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
-
-
-class Validation(_Section):
+class Scheme(Section):
+    scheme: Literal["folds", "random", "kennard_stone", "spxy"] = "folds"
     folds: int = Field(10, ge=3, le=30)
+    held_share: float = Field(0.25, ge=0.05, le=0.5)
+    repeats: int = Field(1, ge=1, le=100)
+
+    def model_post_init(self, context: Any) -> None:
+        unused = {"folds": {"held_share"}, "random": {"folds"}}.get(
+            self.scheme, {"folds", "repeats"}
+        )
+        if given := sorted(unused & self.model_fields_set):
+            raise ValueError(f"the scheme {self.scheme} has no setting {given[0]}")
+
+
+class Validation(Scheme):
     parsimony: float = Field(0.5, ge=0)
 
 
-class Checks(_Section):
+class Checks(Section):
     limits: Literal["training", "classic"] = "training"
+    lowest_probability: float = Field(0.7, ge=0, le=1)
 
 
-class _Range(_Section):
-    start: int | float = Field(alias="from")
-    to: int | float
-    by: int | float = Field(1, gt=0)
+class _Outliers(Section):
+    pretreatments: list[list[_Step]] = Field([[]], min_length=1)
 
 
-class _RecipeFile(_Section):
+class _Parts(Section):
+    pretreatments: list[list[_Step]] = Field([[]], min_length=1)
+    reduction: list[_Step] = Field(default_factory=list)
+    model: _Step = Field(default_factory=dict)
+
+
+class _Compare(Section):
+    methods: dict[str, _Parts] = Field(default_factory=dict)
+    reductions: dict[str, list[_Step]] = Field(default_factory=dict)
+    models: dict[str, _Step] = Field(default_factory=dict)
+
+
+class _RecipeFile(_Parts):
+    model: _Step
+    classifier: _Step | None = None
     range_nm: tuple[float, float] | None = None
-    pretreatments: list[list[dict[str, Any]]] = Field([[]], min_length=1)
-    model: dict[str, Any]
+    replicates: Literal["keep", "average"] = "keep"
+    outliers: _Outliers | None = None
     validation: Validation = Validation()
+    tuning: Scheme | None = None
     checks: Checks = Checks()
+    compare: _Compare = _Compare()
+
+
+@dataclass(frozen=True)
+class Method:
+    """Every chain is tried with every predictor, and tuning chooses one pair."""
+
+    label: str
+    chains: list[Chain]
+    predictors: list[Predictor]
+
+    @property
+    def classifies(self) -> bool:
+        return isinstance(self.predictors[0], Classifier)
 
 
 @dataclass(frozen=True)
@@ -53,9 +89,15 @@ class Recipe:
     name: str
     text: str
     range_nm: tuple[float, float] | None
-    pretreatments: list[tuple[Transformer, ...]]
-    regressors: list[Regressor]
+    crop_nm: tuple[float | None, float | None] | None  # like range_nm, but it yields to the table
+    averages_replicates: bool
+    outlier_chains: list[Chain]
+    # For numbers and for classes: the recipe's own method, then those to compare with. Either
+    # list may be empty.
+    regressions: list[Method]
+    classifications: list[Method]
     validation: Validation
+    tuning: Scheme | None
     checks: Checks
 
 
@@ -64,19 +106,25 @@ def recipe_names() -> list[str]:
     return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
 
 
-def load_recipe(source: str | Path) -> Recipe:
+def recipe_text(source: str | Path) -> str:
     """A built-in recipe by its name, or else a TOML file."""
     if source in recipe_names():
-        content = (_BUILT_IN / f"{source}.toml").read_bytes()
-    elif Path(source).is_file():
-        content = Path(source).read_bytes()
-    else:
+        return (_BUILT_IN / f"{source}.toml").read_text(encoding="utf-8")
+    if not Path(source).is_file():
         raise TrainingError(
             f"There is no recipe {str(source)!r}. "
             f"Give the path of a TOML file, or one of: {', '.join(recipe_names())}."
         )
     try:
-        return _parse(Path(source).stem, content.decode("utf-8-sig"))
+        return Path(source).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise TrainingError(f"The recipe {source} is not UTF-8 text. Save it as such.") from None
+
+
+def load_recipe(source: str | Path) -> Recipe:
+    text = recipe_text(source)
+    try:
+        return _parse(Path(source).stem, text)
     except ValidationError as error:
         fault = "; ".join(
             f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()
@@ -88,49 +136,80 @@ def load_recipe(source: str | Path) -> Recipe:
 
 def _parse(name: str, text: str) -> Recipe:
     file = _RecipeFile.model_validate(tomllib.loads(text))
-    pretreatments = [
-        chain
-        for tables in file.pretreatments
-        for chain in _combinations([_expand(table, Transformer) for table in tables])
-    ]
-    regressors: list[Regressor] = _expand(file.model, Regressor)
+    own = _method(name, file)
+    by_kind = {own.classifies: file}
+    if file.classifier is not None:
+        by_kind[True] = file.model_copy(update={"model": file.classifier})
+        if own.classifies or not _method(name, by_kind[True]).classifies:
+            raise ValueError("with a classifier, model must predict numbers and classifier classes")
+    listed = _listed_comparisons(file.compare)
+    if any(_method(label, file, parts).classifies not in by_kind for label, parts in listed):
+        raise ValueError("compare mixes models for numbers with models for classes")
+
+    heads = {key_of(chain[:1]) for chain in own.chains}
+    crop = next((step for step in own.chains[0][:1] if step.kind() == "crop"), None)
+    crop = crop if len(heads) == 1 else None
+
+    def uncropped(chains: list[Chain]) -> list[Chain]:
+        return [chain[1:] if crop and key_of(chain[:1]) in heads else chain for chain in chains]
+
+    def methods(classifies: bool) -> list[Method]:
+        if classifies not in by_kind:
+            return []
+        step, label = ("pls_lda", "PLS-LDA") if classifies else ("pls", "PLS")
+        plain = {"reduction": [], "model": {"step": step} | _COMPONENTS}
+        distinct: dict[Any, Method] = {}
+        for title, parts in [(name, {}), (f"Full-spectrum {label}", plain), *listed]:
+            method = _method(title, by_kind[classifies], parts)
+            method = replace(method, chains=uncropped(method.chains))
+            if method.classifies == classifies:
+                key = tuple(map(key_of, method.chains)), key_of(method.predictors)
+                distinct.setdefault(key, method)
+        return list(distinct.values())
+
     return Recipe(
-        name, text, file.range_nm, pretreatments, regressors, file.validation, file.checks
+        name,
+        text,
+        file.range_nm,
+        (crop.get_params()["low_nm"], crop.get_params()["high_nm"]) if crop else None,
+        file.replicates == "average",
+        uncropped(_chains(file.outliers.pretreatments)) if file.outliers else [],
+        methods(classifies=False),
+        methods(classifies=True),
+        file.validation,
+        file.tuning,
+        file.checks,
     )
 
 
-def _expand(table: dict[str, Any], role: type) -> list[Any]:
-    """One step for each combination of a table's settings."""
-    settings = dict(table)
-    found = step_class(settings.pop("step", None))
-    if not issubclass(found, role):
-        raise ValueError(f"the step {found.kind()} is not a {role.__name__.lower()}")
-    known, hints = found().get_params(), get_type_hints(found)
-    grids = []
-    for name, grid in settings.items():
-        if name not in known:
-            choices = ", ".join(known) or "none"
-            raise ValueError(f"the step {found.kind()} has no setting {name!r} (it has: {choices})")
-        place = f"{found.kind()}.{name}"
-        grids.append([decode(hints[name], value, place, {}) for value in _values(grid)])
-    steps = [found(**dict(zip(settings, values, strict=True))) for values in _combinations(grids)]
-    for step in steps:
-        try:
-            step.check_settings()
-        except ValueError as error:
-            raise ValueError(f"in the step {found.kind()}, {error}") from error
-    return steps
+def _listed_comparisons(compare: _Compare) -> list[tuple[str, dict[str, Any]]]:
+    """Each one's label, and the parts of the recipe that it replaces."""
+    reductions = [(label, {"reduction": steps}) for label, steps in compare.reductions.items()]
+    models = [(label, {"model": step}) for label, step in compare.models.items()]
+    crossed: list[tuple[str, dict[str, Any]]] = [
+        (f"{first}, {second}", {**reduction, **model})
+        for first, reduction in reductions
+        for second, model in models
+    ]
+    single = [
+        (label, each.model_dump(exclude_unset=True)) for label, each in compare.methods.items()
+    ]
+    return [*(crossed or [*reductions, *models]), *single]
 
 
-def _values(grid: Any) -> list[Any]:
-    if isinstance(grid, dict):
-        span = _Range.model_validate(grid)
-        count = floor(min((span.to - span.start) / span.by + 1e-9, MAX_GRID)) + 1
-        return [round(span.start + index * span.by, 12) for index in range(count)]
-    return grid if isinstance(grid, list) else [grid]
+def _method(label: str, base: _Parts, replaced: dict[str, Any] | None = None) -> Method:
+    parts = base.model_copy(update=replaced)
+    chains = _chains([[*tables, *parts.reduction] for tables in parts.pretreatments])
+    for chain in chains:
+        selecting = chain[: selecting_length(chain)]
+        if any(step.reduces and not isinstance(step, Selector) for step in selecting):
+            raise ValueError("wavelengths cannot be chosen after a step that leaves none")
+    return Method(label, chains, expand(parts.model, Predictor))
 
 
-def _combinations(grids: list[list[Any]]) -> list[tuple[Any, ...]]:
-    if not 0 < prod(map(len, grids)) <= MAX_GRID:
-        raise ValueError(f"a grid must have from 1 to {MAX_GRID} points")
-    return list(product(*grids))
+def _chains(alternatives: list[list[_Step]]) -> list[Chain]:
+    return [
+        chain
+        for tables in alternatives
+        for chain in combinations([expand(table, Transformer) for table in tables])
+    ]

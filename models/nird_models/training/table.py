@@ -3,20 +3,20 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nird_models.arrays import Floats, Mask
+from nird_models.arrays import Floats, Indices, Mask
 from nird_models.axis import as_floats, require_axis
 from nird_models.errors import SpectrumError, TrainingError
 from nird_models.quantity import QUANTITIES, RATIOS
+from nird_models.training.labels import MAX_MAGNITUDE, read_labels
+from nird_models.training.recipe import Recipe
 
 MIN_POINTS = 3
-# Far beyond any real reading, and small enough that sums of its powers stay finite.
-MAX_MAGNITUDE = 1e30
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,13 @@ class Table:
     spectra: Floats
     sample_ids: NDArray[np.str_]
     labels: dict[str, Floats]
+    classes: dict[str, tuple[str, ...]]  # of the targets whose labels are indices into them
 
     def rows(self, keep: Mask) -> Self:
         labels = {name: values[keep] for name, values in self.labels.items()}
-        return type(self)(self.wavelength_nm, self.spectra[keep], self.sample_ids[keep], labels)
+        return replace(
+            self, spectra=self.spectra[keep], sample_ids=self.sample_ids[keep], labels=labels
+        )
 
     def labelled(self, *targets: str) -> Self:
         """The rows that have a value for any of the targets."""
@@ -36,20 +39,22 @@ class Table:
         return self.rows(np.asarray(~missing.all(axis=0)))
 
     def sha256(self) -> str:
-        digest = hashlib.sha256(json.dumps([self.sample_ids.tolist(), list(self.labels)]).encode())
+        names = [self.sample_ids.tolist(), list(self.labels), *self.classes.values()]
+        digest = hashlib.sha256(json.dumps(names).encode())
         for array in (self.wavelength_nm, self.spectra, *self.labels.values()):
             digest.update(np.ascontiguousarray(array, dtype="<f8").data)
         return digest.hexdigest()
 
 
-def make_table(
+def make_tables(
     wavelength_nm: ArrayLike,
     spectra: ArrayLike,
     labels: Mapping[str, ArrayLike],
     sample_ids: Sequence[str],
-    range_nm: tuple[float, float] | None,
-) -> Table:
-    """A table on a rising axis, cut to the recipe's range."""
+    is_test: ArrayLike | None,
+    recipe: Recipe,
+) -> tuple[Table, Table, list[str]]:
+    """The labelled training and test rows, on a rising axis cut to the recipe's range; notes."""
     axis, rows = as_floats(wavelength_nm, "wavelengths"), as_floats(spectra, "spectra")
     require_axis(axis)
     if rows.shape != (len(sample_ids), axis.size):
@@ -59,26 +64,53 @@ def make_table(
         )
     if not labels:
         raise TrainingError("There is nothing to predict. Name at least one target.")
-    low_nm, high_nm = range_nm or (0, np.inf)
-    columns = np.argsort(axis)
-    columns = columns[(axis[columns] >= low_nm) & (axis[columns] <= high_nm)]
+    marks = np.zeros(len(rows), dtype=bool) if is_test is None else np.asarray(is_test)
+    if marks.shape != (len(rows),) or (marks.size and marks.dtype != bool):
+        raise TrainingError("is_test must hold True or False for each spectrum.")
+    marks = marks.astype(bool)
+
+    columns, notes = _columns(axis, recipe)
+    read = {name: read_labels(name, values, marks, recipe) for name, values in labels.items()}
+    table = Table(
+        axis[columns],
+        rows.take(columns, axis=1),
+        np.array(sample_ids, dtype=np.str_),
+        {name: values for name, (values, _) in read.items()},
+        {name: classes for name, (_, classes) in read.items() if classes is not None},
+    )
+    training, test = table.rows(~marks).labelled(*labels), table.rows(marks).labelled(*labels)
+    seen = np.isin(test.sample_ids, training.sample_ids)
+    if seen.any():
+        notes.append(
+            f"The test figures leave out {seen.sum()} rows whose samples are also among the "
+            f"training rows, such as {test.sample_ids[seen][0]}."
+        )
+    return training, test.rows(~seen), notes
+
+
+def _columns(axis: Floats, recipe: Recipe) -> tuple[Indices, list[str]]:
+    def within(columns: Indices, low_nm: float | None, high_nm: float | None) -> Indices:
+        return columns[(axis[columns] >= (low_nm or 0)) & (axis[columns] <= (high_nm or np.inf))]
+
+    columns = within(np.argsort(axis), *recipe.range_nm or (None, None))
+    covered = f"The spectra cover {axis.min():g}-{axis.max():g} nm"
     if columns.size < MIN_POINTS:
         raise TrainingError(
             f"Only {columns.size} wavelengths are left to train on, and {MIN_POINTS} are needed. "
-            f"The spectra cover {axis.min():g}-{axis.max():g} nm; check the recipe's range_nm."
+            f"{covered}; check the recipe's range_nm."
         )
-    numbers = {name: _numeric(name, values, len(rows)) for name, values in labels.items()}
-    ids = np.array(sample_ids, dtype=np.str_)
-    return Table(axis[columns], rows.take(columns, axis=1), ids, numbers)
+    if recipe.crop_nm is None:
+        return columns, []
+    cropped = within(columns, *recipe.crop_nm)
+    crop = f"the recipe's crop to {recipe.crop_nm[0] or 0:g}-{recipe.crop_nm[1] or np.inf:g} nm"
+    if cropped.size < MIN_POINTS:
+        return columns, [f"{covered}, and {crop} would leave too little, so it was not applied."]
+    kept = f"{axis[cropped[0]]:g}-{axis[cropped[-1]]:g} nm"
+    return cropped, [f"{covered}, and {crop} keeps {kept}. The model needs only that range."]
 
 
-def split_table(table: Table, is_test: ArrayLike | None) -> tuple[Table, Table]:
-    """The labelled training rows and the labelled test rows."""
-    test = np.zeros(len(table.spectra), dtype=bool) if is_test is None else np.asarray(is_test)
-    if test.shape != (len(table.spectra),) or (test.size and test.dtype != bool):
-        raise TrainingError("is_test must hold True or False for each spectrum.")
-    test = test.astype(bool)
-    return table.rows(~test).labelled(*table.labels), table.rows(test).labelled(*table.labels)
+def usable_rows(table: Table) -> Mask:
+    return np.asarray((np.abs(table.spectra) < MAX_MAGNITUDE).all(axis=1))
 
 
 def require_trainable(table: Table, quantity: str) -> None:
@@ -95,21 +127,3 @@ def require_trainable(table: Table, quantity: str) -> None:
             f"Sample {table.sample_ids[row]} has {found} at {table.wavelength_nm[column]:g} nm. "
             "Correct or remove that row, or leave the wavelength out with the recipe's range_nm."
         )
-
-
-def _numeric(name: str, values: ArrayLike, rows: int) -> Floats:
-    column = np.asarray(values)
-    if column.shape != (rows,):
-        raise TrainingError(
-            f"The target {name} has shape {column.shape}. Give one value for each of the "
-            f"{rows} spectra, with NaN where it is missing."
-        )
-    if any(isinstance(value, str | bytes) for value in column.tolist()):
-        raise TrainingError(
-            f"The target {name} holds text, and this version only predicts numbers. "
-            "Choose a numeric column, or empty the cells that are not numbers."
-        )
-    numbers = as_floats(column, f"values of {name}")
-    if (np.abs(numbers) >= MAX_MAGNITUDE).any():
-        raise TrainingError(f"The target {name} has an infinite or huge value. Empty that cell.")
-    return numbers

@@ -1,0 +1,107 @@
+"""Following a recipe for one target, and recording what was found on the way."""
+
+from collections.abc import Iterator, Sequence
+
+from nird_models.calibration import Calibration
+from nird_models.classification import Classification
+from nird_models.errors import TrainingError
+from nird_models.pipeline import Pipeline
+from nird_models.step import TrainingSet
+from nird_models.training.calibrate import Goal, calibrate
+from nird_models.training.compare import comparison, frequencies
+from nird_models.training.notes import cautions, search_notes
+from nird_models.training.recipe import Method, Recipe
+from nird_models.training.run import Predictions, Stage, TargetRun
+from nird_models.training.samples import gather
+from nird_models.training.splits import describe, make_plan
+from nird_models.training.table import Table, usable_rows
+from nird_models.training.validate import Outcome, answer, figures_of, validate
+from nird_models.training.workers import Workers
+
+
+def study(
+    goal: Goal,
+    training: Table,
+    test: Table,
+    recipe: Recipe,
+    methods: Sequence[Method],
+    seed: int,
+    workers: Workers,
+) -> tuple[Calibration | Classification, TargetRun]:
+    """The first method is the one to save. The test rows only add figures to a comparison."""
+    samples = gather(training, goal.name, seed, recipe.averages_replicates)
+    plan = make_plan(recipe, samples.data)
+    parsimony = recipe.validation.parsimony
+    outcomes = validate(methods, samples, plan, parsimony, workers)
+    own = outcomes[0]
+    if isinstance(own, TrainingError):
+        raise own
+    choice, kept, scans = own.choices[-1], samples.data.rows(plan.kept), samples.scans
+
+    scheme = describe(recipe.validation, [split.held for split in plan.judged], samples.data)
+    validation = Predictions(
+        f"{scheme}. No selection, tuning or fit saw the rows that judge it.",
+        tuple(samples.scan_ids[own.scans].tolist()),
+        scans.y[own.scans],
+        own.predicted,
+        figures_of(scans.y[own.scans], own.predicted, goal.positive),
+    )
+    target = calibrate(goal, samples, plan, choice, validation.figures, recipe.checks, workers)
+    pipeline = target.pipeline
+    fitted = answer((*pipeline.pretreatment, *pipeline.reduction), pipeline.predictor, kept.spectra)
+    calibration = Predictions(
+        "The saved model on the rows that it was fitted on, which flatters it.",
+        samples.ids(plan.kept),
+        kept.y,
+        fitted,
+        figures_of(kept.y, fitted, goal.positive),
+    )
+    target.figures |= {"scheme": scheme, "calibration": calibration.figures}
+
+    usable = test.rows(usable_rows(test))
+    on_test = usable.spectra, usable.labels[goal.name]
+    labelled = list(zip((method.label for method in methods), outcomes, strict=True))
+    comparisons = workers.map(
+        "comparing",
+        lambda each, data: comparison(*each, scans.y, data, on_test, goal.positive),
+        labelled if len(methods) > 1 else [],
+        kept,
+    )
+    one_part = len(plan.deciding.tuning) == 1
+    rmse_name = "RMSE on the tuning split" if one_part else "RMSECV"
+    return target, TargetRun(
+        name=goal.name,
+        unit=goal.unit,
+        kind=target.kind,
+        classes=kept.classes,
+        positive=None if goal.positive is None else kept.classes[goal.positive],
+        sample_ids=calibration.sample_ids,
+        wavelength_nm=kept.wavelength_nm,
+        spectra=kept.spectra,
+        y=kept.y,
+        removed_ids=samples.ids(~plan.kept),
+        removed_spectra=samples.data.spectra[~plan.kept],
+        stages=tuple(_stages(pipeline, kept)),
+        predictor=pipeline.predictor,
+        calibration=calibration,
+        validation=validation,
+        test=None,
+        figures=target.figures,
+        grid=choice.grid(methods[0]),
+        score_name="Brier score" if kept.classes else rmse_name,
+        comparisons=tuple(comparisons),
+        frequencies=tuple(
+            frequency
+            for label, outcome in labelled
+            if isinstance(outcome, Outcome)
+            for frequency in frequencies(label, outcome.choices, kept.wavelength_nm)
+        ),
+        notes=(*cautions(target), *search_notes(target, choice, samples)),
+    )
+
+
+def _stages(pipeline: Pipeline, data: TrainingSet) -> Iterator[Stage]:
+    spectra, axis_nm = data.spectra, data.wavelength_nm
+    for step in (*pipeline.pretreatment, *pipeline.reduction):
+        spectra, axis_nm = step.apply(spectra), step.output_axis(axis_nm)
+        yield Stage(step, axis_nm, spectra)
