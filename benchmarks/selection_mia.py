@@ -4,6 +4,7 @@ python benchmarks/selection_mia.py FOLDER   # holding wheat_kernels.csv
 """
 
 import argparse
+import logging
 import time
 from pathlib import Path
 
@@ -98,6 +99,7 @@ def main(folder):
 
 
 if __name__ == "__main__":
+    logging.disable(logging.INFO)  # the peer logs every call
     parser = argparse.ArgumentParser(description="MIA and Kennard-Stone beside their peers.")
     parser.add_argument("folder", type=Path)
     with threadpool_limits(1):

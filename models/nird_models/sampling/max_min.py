@@ -45,7 +45,7 @@ def choose_rows(points: Floats, y: Floats, count: int) -> Indices:
     nearest[pair] = TAKEN
     rows, rough_rows = np.arange(len(y)), rough
     while len(chosen) < count:
-        if len(y) - len(chosen) < 0.8 * len(rows):
+        if len(y) - len(chosen) < 0.9 * len(rows):
             rows = np.flatnonzero(nearest != TAKEN)
             rough_rows = rough[rows]
         _shorten(metric, nearest, rows, fresh, rough_rows @ rough[fresh].T)
