@@ -1,4 +1,7 @@
+import subprocess
+import sys
 import warnings
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ from nird_models.steps.msc import MultiplicativeScatterCorrection
 from nird_models.steps.pls import PartialLeastSquares
 from nird_models.steps.savgol import SavitzkyGolay
 from nird_models.steps.snv import StandardNormalVariate
+from tests.models.fitted_steps import packed
 
 SPECTRA = np.random.default_rng(0).normal(size=(30, 300)).cumsum(axis=1)
 Y = SPECTRA[:, 50] - SPECTRA[:, 200] + np.random.default_rng(1).normal(size=30)
@@ -31,6 +35,39 @@ def test_steps_are_scikit_learn_estimators(estimator, check):
     if estimator.kind() == "xgboost":
         pytest.importorskip("xgboost")
     check(estimator)
+
+
+SERVE_WITH_NUMPY_ALONE = """
+import sys
+from pathlib import Path
+
+sys.modules.update(dict.fromkeys(["scipy", "sklearn", "numba", "pywt", "xgboost", "joblib"]))
+import numpy as np
+from nird_models.archive import unpack
+from nird_models.codec import decode
+from nird_models.step import Step
+
+spectra = np.load("spectra.npy")
+for path in Path().glob("*.step"):
+    content, arrays = unpack(path.read_bytes())
+    step = decode(Step, content["step"], "step", arrays)
+    np.save(path.stem, np.concatenate([step.apply(row[None]) for row in spectra]))
+"""
+
+
+def test_every_step_is_served_row_by_row_with_numpy_alone(tmp_path):
+    spectra, expected = SPECTRA[:, ::10], {}
+    np.save(tmp_path / "spectra.npy", spectra)
+    for kind in step_kinds():
+        if kind != "xgboost" or find_spec(kind):
+            step = step_class(kind)()
+            step.fit(spectra[:24], (np.median(Y) < Y if step.takes_classes else Y)[:24])
+            expected[kind] = step.apply(spectra)
+            (tmp_path / f"{kind}.step").write_bytes(packed(step))
+    subprocess.run([sys.executable, "-c", SERVE_WITH_NUMPY_ALONE], cwd=tmp_path, check=True)
+    for kind, values in expected.items():
+        served = np.load(tmp_path / f"{kind}.npy")
+        np.testing.assert_allclose(served, values, atol=1e-8, rtol=0, err_msg=kind)
 
 
 @pytest.mark.parametrize(("window", "derivative"), [(5, 0), (7, 1), (25, 2)])

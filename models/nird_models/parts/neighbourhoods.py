@@ -1,5 +1,7 @@
 """The nearest rows to each row, and the directions in which they spread."""
 
+from hashlib import sha256
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ from nird_models.parts.principal_axes import varying_axes
 
 # A squared distance or a local eigenvalue below this share of the largest is rounding error.
 FLAT = 1e-12
+# Enough for ten splits of 200 rows with 90 neighbours.
+REMEMBERED_BYTES = 2**27
 
 
 class Neighbourhoods(NamedTuple):
@@ -23,13 +27,29 @@ class Neighbourhoods(NamedTuple):
         return self.vectors[:, :, :count] * (self.energy[:, None, :count] > 0)
 
 
+_remembered: dict[object, Neighbourhoods] = {}
+_lock = Lock()
+
+
 def distinct_rows(spectra: Floats) -> Floats:
     distances = squared_distances(spectra)
     repeats = np.tril(distances <= FLAT * distances.max(), -1).any(axis=1)
-    return spectra[~repeats]
+    return spectra.compress(~repeats, axis=0)
 
 
 def neighbourhoods(spectra: Floats, count: int, seen_from_row: bool) -> Neighbourhoods:
+    """Most of a fit's work, and the same for any number of components, so the latest are kept."""
+    key = (sha256(spectra.tobytes()).digest(), spectra.shape, count, seen_from_row)
+    if (found := _remembered.get(key)) is None:
+        found = _decompose(spectra, count, seen_from_row)
+        with _lock:
+            _remembered[key] = found
+            while sum(each.vectors.nbytes for each in _remembered.values()) > REMEMBERED_BYTES:
+                del _remembered[next(iter(_remembered))]
+    return found
+
+
+def _decompose(spectra: Floats, count: int, seen_from_row: bool) -> Neighbourhoods:
     rank = len(varying_axes(spectra).energy)
     distances = squared_distances(spectra)
     row = np.arange(len(spectra))
@@ -51,4 +71,4 @@ def neighbourhoods(spectra: Floats, count: int, seen_from_row: bool) -> Neighbou
     gram /= -2
     energy, vectors = np.linalg.eigh(gram)
     energy[energy < FLAT * energy[:, -1:]] = 0
-    return Neighbourhoods(members, energy[:, ::-1], vectors[:, :, ::-1], rank)
+    return Neighbourhoods(members.copy(), energy[:, ::-1], vectors[:, :, ::-1].copy(), rank)

@@ -1,6 +1,6 @@
 """Probabilities for methods that give only a decision value for each class.
 
-They are softmax(sharpness x decisions). One positive number cannot reorder the classes, so the
+They follow softmax(sharpness x decisions). One positive number cannot reorder the classes, so the
 likeliest class is always the method's own choice. It is fitted to decisions on samples that the
 deciding model had not seen, because those on its own training rows are far too sure.
 """
@@ -27,6 +27,7 @@ class CalibratedClassifier(SharedFit, Classifier):
     class_count_: int = field(init=False)
     present_: Indices = field(init=False)  # the classes that had training rows
     sharpness_: float = field(init=False)
+    samples_: int = field(init=False)
 
     @classmethod
     @abstractmethod
@@ -47,7 +48,7 @@ class CalibratedClassifier(SharedFit, Classifier):
             for found, step in zip(decisions, copies, strict=True):
                 found[np.ix_(held, step.present_)] = step.decide(spectra)
         for step, sharpness in zip(grid, fit_sharpness(decisions, data), strict=True):
-            step.sharpness_ = float(sharpness)
+            step.sharpness_, step.samples_ = float(sharpness), len(np.unique(data.group))
 
     @classmethod
     def _learn_present(cls, grid: Sequence[Self], data: TrainingSet) -> None:
@@ -60,12 +61,15 @@ class CalibratedClassifier(SharedFit, Classifier):
 
     def prepare(self) -> None:
         edges = np.concatenate([[-1], self.present_, [self.class_count_]])
-        if not self.present_.size or (np.diff(edges) <= 0).any() or self.sharpness_ <= 0:
+        if min(len(self.present_), *np.diff(edges), self.sharpness_, self.samples_) <= 0:
             raise ValueError("the classes or the sharpness of the classifier are impossible")
 
     def apply(self, spectra: Floats) -> Floats:
         probabilities = np.zeros((len(spectra), self.class_count_))
-        probabilities[:, self.present_] = _softmax(self.sharpness_ * self.decide(spectra))
+        shares = _softmax(self.sharpness_ * self.decide(spectra))
+        # So many samples cannot prove an error rarer than about one in that many.
+        shares += (1 / len(self.present_) - shares) / (self.samples_ + 1)
+        probabilities[:, self.present_] = shares
         return probabilities
 
 
@@ -82,8 +86,10 @@ def inner_folds(data: TrainingSet) -> Mask:
 def fit_sharpness(decisions: Floats, data: TrainingSet) -> Floats:
     """For each of (settings, rows, classes), the sharpness of least cross-entropy.
 
-    Minus infinity marks a class that the row's fold had no model for. The targets are Platt's:
-    n samples of a class, all told apart, earn (n + 1) / (n + 2) and never certainty.
+    Minus infinity marks a class that the row's fold had no model for. As in Platt's method, each of
+    a class's n samples counts as mistaken with weight 1 / (n + 2), so that a perfect score has a
+    finite sharpness. Its margin is cut to the lower quartile for this: else one class that lies far
+    from the rest would blunt every decision.
     """
     y = data.y.astype(np.intp)
     _, first, sample, scans = np.unique(
@@ -92,13 +98,14 @@ def fit_sharpness(decisions: Floats, data: TrainingSet) -> Floats:
     doubt = 1 / (np.bincount(y[first], minlength=len(data.classes))[y] + 2)
     own = y[:, None] == np.arange(len(data.classes))
     known = np.isfinite(decisions[0])
-    rivals = (known & ~own).sum(axis=1)
-    targets = np.where(own, 1 - doubt[:, None], known * (doubt / rivals.clip(min=1))[:, None])
-
-    rows = known[own] & (rivals > 0)
-    decisions, weight = decisions[:, rows], 1 / scans[sample[rows]]
+    rows = known[own] & (known.sum(axis=1) > 1)
+    if not rows.any():
+        return np.full(len(decisions), SHARPNESS_RANGE[0])
+    decisions, own, weight = decisions[:, rows], own[rows], 1 / scans[sample[rows]]
     finite = np.where(known[rows], decisions, 0)
-    wanted = np.vecdot(finite, targets[rows]) @ weight
+    margin = decisions[:, own] - np.where(own, -np.inf, decisions).max(axis=2)
+    narrow = np.quantile(abs(margin), 0.25, axis=1, keepdims=True)
+    wanted = (decisions[:, own] - doubt[rows] * margin.clip(-narrow, narrow)) @ weight
     # The loss is convex, and its slope is the expected decision less the wanted one.
     low, high = (np.full(len(decisions), end) for end in SHARPNESS_RANGE)
     for _ in range(BISECTIONS):
