@@ -1,0 +1,69 @@
+"""Numbers, settings and lists as the report writes them."""
+
+from collections.abc import Mapping, Sequence
+from math import floor, isfinite, log10
+from typing import Any
+
+MISSING = "\N{EN DASH}"
+WAVELENGTH = "Wavelength (nm)"
+OPTIMISTIC = "search score, optimistic"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    if value is None or not isfinite(value):
+        return MISSING
+    if value == 0:
+        return "0"
+    decimals = digits - 1 - floor(log10(abs(value)))
+    text = f"{value:.{max(decimals, 0)}f}" if -6 < decimals < 8 else f"{value:.{digits - 1}e}"
+    return text.replace("-", "\N{MINUS SIGN}")
+
+
+def score(value: float | None) -> str:
+    """A figure whose best is 1, which only a perfect result may show."""
+    if value is None:
+        return MISSING
+    return f"{min(value, 0.999) if value < 1 else value:.3f}".replace("-", "\N{MINUS SIGN}")
+
+
+def percent(share: float | None) -> str:
+    """Only a perfect result shows as 100 %."""
+    if share is None:
+        return MISSING
+    return with_unit(f"{min(100 * share, 99.9):.1f}" if share < 1 else "100", "%")
+
+
+def with_unit(text: str, unit: str | None) -> str:
+    return f"{text}\N{NO-BREAK SPACE}{unit}" if unit else text
+
+
+def titled(text: str, unit: str | None) -> str:
+    return f"{text} ({unit})" if unit else text
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def spectra_count(count: int) -> str:
+    return counted(count, "spectrum", "spectra")
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def setting(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    given = ((name, value) for name, value in settings.items() if value is not None)
+    return ", ".join(f"{name} {setting(value)}" for name, value in given if name != "step")
+
+
+def chain_text(steps: Sequence[Mapping[str, Any]]) -> str:
+    return " → ".join(titled(step["step"], settings_text(step)) for step in steps)
