@@ -7,8 +7,8 @@ those of its held-out blocks, so overlapping hold-outs share all the work that g
 import numpy as np
 
 from nird_models.arrays import Floats, Indices, Mask
-from nird_models.parts.principal_axes import RANK_TOLERANCE
 from nird_models.parts.pls_components import extract
+from nird_models.parts.principal_axes import RANK_TOLERANCE
 
 # Cross-products keep half the digits. Weaker components than this are left to the rows.
 WEAKEST_ENERGY = 1e-10
@@ -103,7 +103,9 @@ class _CrossProducts:
 
         def project(rotation: Floats, out: Floats) -> Floats:
             for index, offset in enumerate(np.vecdot(means, rotation)):
-                out[index] = dsymv(1.0, grams[index], rotation[index], -offset, sums[index], lower=True)
+                out[index] = dsymv(
+                    1.0, grams[index], rotation[index], -offset, sums[index], lower=True
+                )
             energy: Floats = np.vecdot(rotation, out)
             return energy
 

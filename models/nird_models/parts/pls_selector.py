@@ -9,14 +9,14 @@ import numpy as np
 
 from nird_models.arrays import Floats, Indices, Mask
 from nird_models.errors import TrainingError
+from nird_models.parts.guards import require_positive
+from nird_models.parts.principal_axes import RANK_TOLERANCE
 from nird_models.step import Selector, TrainingSet
 
 MIN_SAMPLES = 3
 # Leave-one-out costs in proportion to the samples, and gains little over many folds.
 MAX_LEFT_OUT_SAMPLES = 160
 FOLDS_OF_LARGE_TABLE = 32
-# A column whose range is this small beside the table's values differs only by rounding.
-CONSTANT_RANGE = 1e-11
 
 
 class Run(NamedTuple):
@@ -51,9 +51,13 @@ class PlsSelector(Selector):
         return None
 
     def check_settings(self) -> None:
-        for name, value in self.get_params().items():
-            if not value > 0:
-                raise ValueError(f"{name} must be above 0")
+        require_positive(**self.get_params())
+
+    def prepare(self) -> None:
+        columns = self.columns_
+        known = np.intersect1d(columns, np.arange(self.n_features_in_))
+        if not columns.size or not np.array_equal(columns, known):
+            raise ValueError(f"the wavelengths that {self.kind()} keeps do not match its input")
 
     def details(self) -> dict[str, Any]:
         return dict(getattr(self, "_details", {}))
@@ -61,12 +65,12 @@ class PlsSelector(Selector):
     def select(self, data: TrainingSet) -> Indices:
         group = np.unique(data.group, return_inverse=True)[1]
         spread = np.ptp(data.spectra, axis=0)
-        varying = np.flatnonzero(spread > CONSTANT_RANGE * np.abs(data.spectra).max())
+        varying = np.flatnonzero(spread > RANK_TOLERANCE * np.abs(data.spectra).max())
         self._require_searchable(data, int(group.max()) + 1, len(varying))
         # All runs share the folds, so that their errors can be compared.
         fold, notes = self._folds(group, data.seed)
         if constant := len(spread) - len(varying):
-            notes.append(f"{constant} constant wavelengths were left out of the search.")
+            notes.append(f"{self.kind()} left out constant wavelengths: {constant} of them.")
         searched = replace(
             data,
             spectra=data.spectra[:, varying],
@@ -126,7 +130,7 @@ class PlsSelector(Selector):
         notes = []
         if folds != (wanted or samples):
             notes.append(
-                f"With {samples} samples in {len(group)} rows, the search used {folds} folds "
+                f"With {samples} samples in {len(group)} rows, {self.kind()} used {folds} folds "
                 f"in place of {wanted or 'leave-one-out'}."
             )
         return (np.random.default_rng(seed).permutation(samples) % folds)[group], notes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nird_models.arrays import Indices
-from nird_models.pls_selector import PlsSelector, Run
+from nird_models.parts.pls_selector import PlsSelector, Run
 from nird_models.step import TrainingSet
 
 # Beside the spectra the noise is too small to change the model, and stability has no scale.
