@@ -17,7 +17,7 @@ MAX_MEMORY_RATIO = 4
 # What one component of one fit costs, in the operations of a large matrix product.
 COST_PER_CROSS_PRODUCT, COST_PER_CALL = 4, 1e6
 # Enough fits to share Python's overhead, and few enough to stay in the processor's cache.
-FITS_AT_ONCE = 5
+FITS_AT_ONCE = 2
 
 
 def predict_from_gram(spectra: Floats, y: Floats, held_out: Mask, count: int) -> Floats | None:
