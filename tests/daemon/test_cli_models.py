@@ -1,5 +1,8 @@
+import contextlib
 import csv
 import io
+import os
+import signal
 import subprocess
 import sys
 
@@ -7,8 +10,9 @@ import numpy as np
 import pytest
 
 from nird_models import load_model
-from tests.daemon.running import run_nird
+from tests.daemon.running import NIRD, run_nird
 from tests.models.mixtures import AXIS_NM, mixtures
+from tests.models.quick_recipes import grains
 from tests.shared_files import shared
 
 SPECTRA, AMOUNTS = mixtures(40)
@@ -56,6 +60,7 @@ def test_train_saves_the_model_and_reports_on_it(folder, trained):
     model = load_model(folder / "flour.nird")
     assert [(each.name, each.unit) for each in model.targets] == [("protein", "%"), ("oil", "g/kg")]
     assert (model.instrument, model.targets[0].figures["samples"]) == ("bench", 30)
+    assert "protein" in (folder / "flour.html").read_text(encoding="utf-8")
     assert "assuming absorbance" in trained.stderr
     assert f"RMSEP {model.targets[0].figures['test']['rmse']:.4g}" in trained.stderr
 
@@ -120,3 +125,53 @@ def test_a_row_that_is_invalid_for_one_target_shows_no_number_for_another(tmp_pa
     invalid = [row for row in csv.DictReader(printed.splitlines()) if row["status"] == "invalid"]
     assert len(invalid) > 40
     assert {row["oil"] + row["protein"] + row["protein_low"] for row in invalid} == {""}
+
+
+def test_a_text_column_gives_a_classifier_with_a_probability_column(tmp_path):
+    spectra, names = grains()
+    write_table(tmp_path / "t.csv", spectra, sample_id=range(40), grain=names)
+    write_table(tmp_path / "new.csv", [spectra[0], spectra[:2].mean(axis=0)], sample_id="AB")
+    options = "--target grain --out m.nird --positive rye --report r.html"
+    run = nird(tmp_path, f"train t.csv {options}")
+    assert "positive      rye" in run.stderr
+    assert {path.name for path in tmp_path.iterdir()} == {"t.csv", "new.csv", "m.nird", "r.html"}
+    header, rye, blend = csv.reader(nird(tmp_path, "predict m.nird new.csv").stdout.splitlines())
+    assert header[1:5] == ["grain", "grain_low", "grain_high", "grain_probability"]
+    assert (rye[1:4], float(rye[4]) > 0.8, rye[5]) == (["rye", "", ""], True, "ok")
+    assert blend[1:6] == ["none of these", "", "", "", "warning"]
+
+
+def test_a_copied_recipe_runs_and_compare_prints_its_table(folder, tmp_path):
+    (tmp_path / "mine.toml").write_text(nird(folder, "train --show-recipe fishmeal-ash").stdout)
+    options = "--target", "oil", "--out", "m.nird", "--recipe", "mine.toml", "--compare"
+    run = run_nird("train", folder / "flour.csv", *options, folder=tmp_path)
+    methods = [line.split("|")[1].strip() for line in run.stdout.splitlines() if "|" in line]
+    assert methods[2:] == ["mine", "Full-spectrum PLS", "Savitzky-Golay"]
+    assert "\x1b" not in run.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(folder, tmp_path, jobs):
+    screen, terminal = os.openpty()
+    options = "--target", "grain", "--out", "m.nird", "--recipe", "mussel-toxin", "--jobs", jobs
+    command = [*NIRD, "train", folder / "flour.csv", *options]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        # A test run in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while b"choosing wavelengths" not in shown:
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        with contextlib.suppress(OSError):
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+    assert b"Traceback" not in shown
+    assert (process.returncode, list(tmp_path.iterdir())) == (130, [])

@@ -1,5 +1,7 @@
 """`nird train`."""
 
+import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +19,22 @@ def _print_recipe(name: str | None) -> None:
 
         print_csv(recipe_text(name))
         raise typer.Exit
+
+
+@contextmanager
+def _ending_at_once_on_ctrl_c() -> Iterator[None]:
+    """For work that writes nothing. numba delays a KeyboardInterrupt, or makes it a crash."""
+
+    def end(*_: object) -> None:
+        show_cursor = b"\x1b[?25h\n" if os.isatty(2) else b""
+        os.write(2, show_cursor + b"nird: interrupted. Nothing was saved.\n")
+        os._exit(128 + signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, end)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 @contextmanager
@@ -79,13 +97,14 @@ def train(
     ] = None,
 ) -> None:
     """Build a model from spectra and their laboratory values."""
-    from nird.services.training import report_beside, train_files
-    from nird_drivers.formats import ReadOptions
-    from nird_models.report import comparison_lines, report_lines
+    with _ending_at_once_on_ctrl_c(), _progress_bar() as progress:
+        from nird.services.training import report_beside, train_files
+        from nird_drivers.formats import ReadOptions
+        from nird_models.model_file import write_whole
+        from nird_models.report import comparison_lines, report_lines
 
-    report = report or report_beside(out)
-    with _progress_bar() as progress:
-        run = train_files(
+        report = report or report_beside(out)
+        run, contents = train_files(
             files,
             target,
             out,
@@ -102,6 +121,7 @@ def train(
             seed=seed,
             progress=progress,
         )
+    write_whole(contents)
     tell("\n".join([*report_lines(run.model), f"Saved {out} and {report}"]))
     if compare:
         print_csv("\n\n".join("\n".join(comparison_lines(each)) for each in run.targets) + "\n")

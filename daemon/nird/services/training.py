@@ -18,7 +18,6 @@ from nird_drivers.formats.combine import list_files, stack
 from nird_drivers.formats.lab_values import join_lab_values
 from nird_drivers.formats.records import read_file
 from nird_models import Model, Prediction, SpectrumError, dump_model, load_model
-from nird_models.model_file import write_whole
 
 if TYPE_CHECKING:
     from nird_models.training import Run
@@ -43,8 +42,8 @@ def train_files(
     tell: Tell,
     jobs: int | None,
     **settings: Any,
-) -> "Run":
-    """Train on files of spectra, and save the model and its report, or neither.
+) -> tuple["Run", dict[Path, bytes]]:
+    """Train on files of spectra. Gives the run, and the model and report that are to be written.
 
     Each of `units` is `UNIT` or `TARGET=UNIT`. The `settings` go to `run_training`.
     """
@@ -79,8 +78,7 @@ def train_files(
         jobs=jobs or cpu_count(),
         **settings,
     )
-    write_whole({out: dump_model(run.model), report: render(run).encode()})
-    return run
+    return run, {out: dump_model(run.model), report: render(run).encode()}
 
 
 def report_beside(model: Path) -> Path:

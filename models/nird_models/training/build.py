@@ -70,13 +70,12 @@ def run_training(
                 progress(f"{name}: {stage}", share)
 
         by_class = name in training.classes
-        methods = plan.classifications if by_class else plan.regressions
         return study(
             Goal(name, None if by_class else units.get(name), positives.get(name)),
             training.labelled(name),
             test.labelled(name),
             plan,
-            methods if compare else methods[:1],
+            compare,
             seed,
             Workers(jobs, report),
         )

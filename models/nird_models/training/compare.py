@@ -27,8 +27,12 @@ def comparison(
         return Comparison(label, 0, None, None, str(outcome))
     choice, (spectra, y), on_test = outcome.choices[-1], test, None
     if y.size:
-        steps, treated = fit_pretreatment(choice.chain, kept)
-        on_test = figures_of(y, answer(steps, choice.predictor.fitted(treated), spectra), positive)
+        try:
+            steps, treated = fit_pretreatment(choice.chain, kept)
+            predictor = choice.predictor.fitted(treated)
+        except TrainingError as error:
+            return Comparison(label, 0, None, None, str(error))
+        on_test = figures_of(y, answer(steps, predictor, spectra), positive)
     validation = figures_of(scan_y[outcome.scans], outcome.predicted, positive)
     return Comparison(label, outcome.variables, validation, on_test, _runs_note(choice))
 

@@ -1,6 +1,6 @@
 """Following a recipe for one target, and recording what was found on the way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from nird_models.calibration import Calibration
 from nird_models.classification import Classification
@@ -10,7 +10,7 @@ from nird_models.step import TrainingSet
 from nird_models.training.calibrate import Goal, calibrate
 from nird_models.training.compare import comparison, frequencies
 from nird_models.training.notes import cautions, search_notes
-from nird_models.training.recipe import Method, Recipe
+from nird_models.training.recipe import Recipe
 from nird_models.training.run import Predictions, Stage, TargetRun
 from nird_models.training.samples import gather
 from nird_models.training.splits import describe, make_plan
@@ -24,12 +24,14 @@ def study(
     training: Table,
     test: Table,
     recipe: Recipe,
-    methods: Sequence[Method],
+    compare: bool,
     seed: int,
     workers: Workers,
 ) -> tuple[Calibration | Classification, TargetRun]:
-    """The first method is the one to save. The test rows only add figures to a comparison."""
+    """The test rows only add figures to a comparison."""
     samples = gather(training, goal.name, seed, recipe.averages_replicates)
+    methods = recipe.classifications if samples.data.classes else recipe.regressions
+    methods = methods if compare else methods[:1]
     plan = make_plan(recipe, samples.data)
     parsimony = recipe.validation.parsimony
     outcomes = validate(methods, samples, plan, parsimony, workers)
@@ -64,7 +66,7 @@ def study(
     comparisons = workers.map(
         "comparing",
         lambda each, data: comparison(*each, scans.y, data, on_test, goal.positive),
-        labelled if len(methods) > 1 else [],
+        labelled if compare else [],
         kept,
     )
     one_part = len(plan.deciding.tuning) == 1
