@@ -41,6 +41,7 @@ class Table:
     head: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
+    footnotes: Sequence[str] = ()
     text_columns: Sequence[int] = ()
     marked_row: int | None = None
     wide: bool = False

@@ -24,7 +24,7 @@ PALETTE = (BLUE, ORANGE, GREEN, PINK, "#e69f00", "#56b4e9", INK)
 
 MAX_VECTOR_POINTS = 400
 MAX_POINTS = 20_000
-HEIGHT_IN, NARROW_IN, WIDE_IN = 2.9, 4.4, 9.2
+NARROW_IN, WIDE_IN = 4.4, 9.2
 
 _MARKS: dict[Mark, dict[str, Any]] = {
     "line": {},
@@ -42,7 +42,7 @@ _STYLE: dict[str, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-5, 6),
+    "axes.formatter.limits": (-3, 6),
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#eaeef2",
@@ -62,13 +62,17 @@ def thinned(count: int, most: int) -> Indices:
 
 
 class Chart:
-    def __init__(self, title: str, x_title: str, y_title: str, wide: bool = False) -> None:
+    def __init__(
+        self, title: str, x_title: str, y_title: str, wide: bool = False, height_in: float = 2.9
+    ) -> None:
         self._titles, self._wide = (title, x_title, y_title), wide
         self.keys: list[Key] = []
         width_in = WIDE_IN if wide else NARROW_IN
-        self.figure = Figure(figsize=(width_in, HEIGHT_IN))
+        self.figure = Figure(figsize=(width_in, height_in))
         # Fixed margins line the charts up, and spare matplotlib a trial drawing.
-        self.axes = self.figure.add_axes((0.66 / width_in, 0.09, 1 - 0.86 / width_in, 0.85))
+        self.axes = self.figure.add_axes(
+            (0.6 / width_in, 0.28 / height_in, 1 - 0.8 / width_in, 1 - 0.4 / height_in)
+        )
         self.axes.locator_params(nbins=6)
 
     def draw(

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 from nird_models.arrays import Indices
 from nird_models.html_report.blocks import Key, Mark
 from nird_models.html_report.chart import PALETTE
-from nird_models.html_report.wording import number, with_unit
+from nird_models.html_report.wording import span
 from nird_models.training.run import TargetRun
 
 THIRDS = ("#1b3a8a", "#2aa198", "#e69f00")
@@ -41,6 +41,6 @@ def colouring(target: TargetRun) -> Colouring:
         return Colouring(target.y.astype(np.intp), list(target.classes), colours)
     third = np.searchsorted(np.quantile(target.y, [1 / 3, 2 / 3]), target.y)
     present, group = np.unique(third, return_inverse=True)
-    spans = (target.y[third == index] for index in present)
-    labels = [with_unit(f"{number(y.min())} to {number(y.max())}", target.unit) for y in spans]
+    values = (target.y[third == index] for index in present)
+    labels = [span(y.min(), y.max(), target.unit) for y in values]
     return Colouring(group, labels, [THIRDS[index] for index in present])

@@ -6,6 +6,7 @@ from itertools import count
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
+from threadpoolctl import threadpool_limits
 
 from nird_models.html_report.chart import chart_style
 from nird_models.html_report.sections import SECTIONS
@@ -21,7 +22,8 @@ def render(run: Run) -> str:
         """All charts share the page's ids, so each gets a prefix."""
         return Markup(re.sub(r'( id="|href="#|url\(#)', rf"\g<1>c{next(serial)}", svg))
 
-    with chart_style():
+    # On busy cores, BLAS threads only wait for each other.
+    with chart_style(), threadpool_limits(1):
         targets = [
             {
                 "name": target.name,

@@ -9,21 +9,26 @@ WAVELENGTH = "Wavelength (nm)"
 OPTIMISTIC = "search score, optimistic"
 
 
-def number(value: float | None, digits: int = 3) -> str:
+def number(value: float | None, like: float = 0) -> str:
+    """Three significant digits, or the decimals that `like` would have."""
     if value is None or not isfinite(value):
         return MISSING
     if value == 0:
         return "0"
-    decimals = digits - 1 - floor(log10(abs(value)))
-    text = f"{value:.{max(decimals, 0)}f}" if -6 < decimals < 8 else f"{value:.{digits - 1}e}"
-    return text.replace("-", "\N{MINUS SIGN}")
+    decimals = 2 - floor(log10(abs(like or value)))
+    text = f"{value:.{max(decimals, 0)}f}" if -6 < decimals < 8 else f"{value:.2e}"
+    return _signed(text)
 
 
 def score(value: float | None) -> str:
     """A figure whose best is 1, which only a perfect result may show."""
     if value is None:
         return MISSING
-    return f"{min(value, 0.999) if value < 1 else value:.3f}".replace("-", "\N{MINUS SIGN}")
+    return _signed(f"{min(value, 0.999) if value < 1 else value:.3f}")
+
+
+def _signed(text: str) -> str:
+    return "\N{MINUS SIGN}" + text[1:] if text.startswith("-") else text
 
 
 def percent(share: float | None) -> str:
@@ -31,6 +36,12 @@ def percent(share: float | None) -> str:
     if share is None:
         return MISSING
     return with_unit(f"{min(100 * share, 99.9):.1f}" if share < 1 else "100", "%")
+
+
+def span(low: float, high: float, unit: str | None) -> str:
+    """With enough decimals to tell the ends apart."""
+    like = min(max(abs(low), abs(high)), 10 * (high - low))
+    return with_unit(f"{number(low, like)} to {number(high, like)}", unit)
 
 
 def with_unit(text: str, unit: str | None) -> str:
@@ -62,7 +73,9 @@ def setting(value: Any) -> str:
 
 def settings_text(settings: Mapping[str, Any]) -> str:
     given = ((name, value) for name, value in settings.items() if value is not None)
-    return ", ".join(f"{name} {setting(value)}" for name, value in given if name != "step")
+    return ", ".join(
+        f"{name}\N{NO-BREAK SPACE}{setting(value)}" for name, value in given if name != "step"
+    )
 
 
 def chain_text(steps: Sequence[Mapping[str, Any]]) -> str:

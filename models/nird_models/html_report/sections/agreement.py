@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from nird_models.html_report.blocks import Block, Picture, Table
+from nird_models.html_report.blocks import Block, Paragraph, Picture, Table
 from nird_models.html_report.chart import BLUE, GREY, ORANGE, Chart
 from nird_models.html_report.figure_table import figure_table
-from nird_models.html_report.wording import number, score, titled
+from nird_models.html_report.wording import number, score, spectra_count, titled
 from nird_models.training.run import Predictions, Run, TargetRun
 
 LARGEST_ERRORS = 6
@@ -19,7 +19,7 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "bias": ("Bias", number),
     "sep": ("SEP", number),
     "rsd": ("RSD (%)", number),
-    "slope": ("Slope", score),
+    "slope": ("Slope", lambda slope: number(slope, like=0.1)),
     "r": ("R", score),
     "r_squared": ("R²", score),
     "rpd": ("RPD", number),
@@ -29,6 +29,12 @@ FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
 def blocks(run: Run, target: TargetRun) -> Iterator[Block]:
     if target.classes:
         return
+    if test := target.test:
+        yield Paragraph(
+            f"Of {spectra_count(len(test.y))} in the test, {test.figures['inside_interval']:,} had "
+            f"the laboratory value inside the 95 % interval, {test.figures['warning']:,} drew a "
+            f"warning, and {test.figures['invalid']:,} had the result withheld."
+        )
     yield _predicted_against_measured(target)
     yield _errors(target)
     yield figure_table(
@@ -71,7 +77,7 @@ def _errors(target: TargetRun) -> Picture:
 
 
 def _largest_errors(target: TargetRun) -> Table:
-    rows = []
+    rows, scale = [], target.figures["stated_error"]
     for name, each in (("validation", target.validation), ("test", target.test)):
         if each is None:
             continue
@@ -82,7 +88,7 @@ def _largest_errors(target: TargetRun) -> Table:
             if len(worst_by_sample) == LARGEST_ERRORS:
                 break
         rows += [
-            [sample, name, number(each.y[row], 4), number(error[row])]
+            [sample, name, number(each.y[row], like=scale), number(error[row], like=scale)]
             for sample, row in worst_by_sample.items()
         ]
     return Table(

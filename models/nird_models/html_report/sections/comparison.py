@@ -50,5 +50,7 @@ def blocks(run: Run, target: TargetRun) -> Iterator[Block]:
             f"In validation, {better or 'none'} of the {len(rivals)} other methods did better "
             "than this recipe."
         )
-    yield Table("Validation figures by method", head, rows, caption, marked_row=0, wide=True)
-    yield from (Paragraph(f"{each.label}: {each.note}") for each in target.comparisons if each.note)
+    notes = [f"{each.label}: {each.note}" for each in target.comparisons if each.note]
+    if any(each.note and each.validation for each in target.comparisons):
+        notes.append("A search's own score is optimistic.")
+    yield Table("Validation figures by method", head, rows, caption, notes, marked_row=0, wide=True)

@@ -11,9 +11,10 @@ from nird_models.html_report.chart import Chart, thinned
 from nird_models.html_report.colouring import Colouring, colouring
 from nird_models.html_report.stages import pretreatments
 from nird_models.html_report.wording import WAVELENGTH
-from nird_models.training.run import Run, TargetRun
+from nird_models.training.run import Run, Stage, TargetRun
 
 MAX_LINES = 120
+MAX_VECTOR_VERTICES = 7000
 
 
 def blocks(run: Run, target: TargetRun) -> Iterator[Block]:
@@ -29,19 +30,26 @@ def blocks(run: Run, target: TargetRun) -> Iterator[Block]:
 
     if stages := pretreatments(target):
         wavelength_nm, treated = stages[-1].wavelength_nm, stages[-1].spectra
-        after = "After " + ", ".join(stage.step.kind() for stage in stages)
-        chart = Chart("Pretreated spectra", WAVELENGTH, after)
+        chart = Chart("Pretreated spectra", WAVELENGTH, after(stages))
         yield _coloured_lines(chart, wavelength_nm, treated, colours)
 
-        chart = Chart("Where the groups differ", WAVELENGTH, after)
+        chart = Chart("Where the groups differ", WAVELENGTH, after(stages))
         differences = _group_means(treated, colours) - treated.mean(axis=0)
         _draw_groups(chart, wavelength_nm, differences, colours)
         yield chart.picture(f"The mean pretreated spectrum of each {grouping}, less that of all.")
 
 
-def draw_lines(chart: Chart, wavelength_nm: Floats, spectra: Floats, colours: list[str]) -> None:
+def after(stages: list[Stage]) -> str:
+    return "After " + ", ".join(stage.step.kind() for stage in stages)
+
+
+def draw_lines(
+    chart: Chart, wavelength_nm: Floats, spectra: Floats, colours: list[str], width: float = 0.5
+) -> None:
     points = np.stack(np.broadcast_arrays(wavelength_nm, spectra), axis=-1)
-    lines = LineCollection(list(points), colors=colours, linewidths=0.5, alpha=0.6, rasterized=True)
+    lines = LineCollection(
+        list(points), colors=colours, linewidths=width, alpha=0.7, rasterized=True
+    )
     chart.axes.add_collection(lines)
     chart.axes.margins(x=0)
     chart.axes.autoscale_view()
@@ -68,6 +76,7 @@ def _group_means(spectra: Floats, colours: Colouring) -> Floats:
 
 
 def _draw_groups(chart: Chart, wavelength_nm: Floats, lines: Floats, colours: Colouring) -> None:
+    many = lines.size > MAX_VECTOR_VERTICES
     for line, label, colour in zip(lines, colours.labels, colours.colours, strict=True):
-        chart.draw(wavelength_nm, line, colour, "line", label, linewidth=1.1)
+        chart.draw(wavelength_nm, line, colour, "line", label, linewidth=1.1, rasterized=many)
     chart.axes.margins(x=0)

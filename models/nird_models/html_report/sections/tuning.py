@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.colors import PowerNorm
 
 from nird_models.html_report.blocks import Block, Key, Paragraph, Picture, Table
 from nird_models.html_report.chart import BLUE, ORANGE, PALE, Chart, thinned
@@ -26,15 +27,17 @@ Knob: TypeAlias = tuple[int, str]
 Slices: TypeAlias = dict[str, list[GridPoint]]
 
 MIN_DRAWN_VALUES = 3
-MAX_RANKED = 15
+MAX_RANKED = 6
+MAX_RIVAL_CURVES = 15
 MAX_TICKS = 7
 # Beyond this multiple of the best, a score would only flatten what matters.
 SCORE_REACH = 3
+ON_EDGE = "The choice lies on the edge, so a wider grid may do better."
 
 
 def blocks(run: Run, target: TargetRun) -> Iterator[Block]:
     chosen = next((point for point in target.grid if point.chosen), None)
-    if chosen is None or len(target.grid) < 2:
+    if chosen is None or chosen.score is None or len(target.grid) < 2:
         return
     yield Paragraph(
         f"{len(target.grid):,} combinations were scored by {target.score_name}. These scores made "
@@ -51,7 +54,7 @@ def blocks(run: Run, target: TargetRun) -> Iterator[Block]:
             knobs = knobs[2:]
         yield from (_curve(target.grid, chosen, knob, score_title) for knob in knobs)
     if len(rivals := _slices(target.grid, chosen, drawn)) > 1:
-        yield _ranking(rivals, score_title)
+        yield _ranking(rivals, drawn, target.score_name)
 
 
 def _value(point: GridPoint, knob: Knob) -> Any:
@@ -113,16 +116,16 @@ def _curve(grid: Sequence[GridPoint], chosen: GridPoint, knob: Knob, score_title
 
     own, *others = _slices(grid, chosen, [knob]).values()
     x, scores = line(own)
-    chart.draw(x, scores, BLUE, "line", "With the other choices as made", marker=".", zorder=3)
+    chart.draw(x, scores, BLUE, "line", marker=".", zorder=3)
     label = _chosen_text(chosen, [knob])
     chart.draw([_value(chosen, knob)], [_score(chosen)], ORANGE, "ring", label, zorder=4)
     others = [points for points in others if len(points) > 1]
-    if 0 < len(others) <= MAX_RANKED:
+    if 0 < len(others) <= MAX_RIVAL_CURVES:
         top = chart.axes.get_ylim()[1]
         for points in others:
             chart.axes.plot(*line(points), color=PALE, linewidth=0.8)
         chart.axes.set_ylim(top=top)
-        chart.keys.append(Key("With others", PALE, "line"))
+        chart.keys.append(Key("Other candidates", PALE, "line"))
     if x[0] > 0 and x[-1] / x[0] >= 50 and np.median(x) < x[-1] / 4:
         chart.axes.set_xscale("log")
         ticks = x[thinned(len(x), MAX_TICKS)]
@@ -130,10 +133,9 @@ def _curve(grid: Sequence[GridPoint], chosen: GridPoint, knob: Knob, score_title
         chart.axes.minorticks_off()
     elif isinstance(_value(chosen, knob), int):
         chart.axes.locator_params(axis="x", integer=True)
-    simpler = _score(chosen) > np.nanmin(scores, initial=np.inf)
-    return chart.picture(
-        "A simpler setting is preferred where it does about as well." * int(simpler)
-    )
+    if _score(chosen) > np.nanmin(scores, initial=np.inf):
+        return chart.picture("A simpler setting is preferred where it does about as well.")
+    return chart.picture(ON_EDGE if _value(chosen, knob) == x[-1] else "")
 
 
 def _map(
@@ -154,12 +156,16 @@ def _map(
     title = f"Error over the grid: {chosen.steps[knobs[0][0]]['step']}"
     chart = Chart(title, knobs[0][1].capitalize(), knobs[1][1].capitalize())
     shades = colormaps["YlGnBu"].with_extremes(bad=PALE)
+    # The square root spends more of the colours on the good end.
+    norm = PowerNorm(0.5, best, top)
     image = chart.axes.imshow(
-        scores, shades, vmin=best, vmax=top, origin="lower", aspect="auto", interpolation="none"
+        scores, shades, norm, origin="lower", aspect="auto", interpolation="none"
     )
     extend = "max" if top < worst else "neither"
     bar = chart.figure.colorbar(image, fraction=0.16, pad=0.03, extend=extend)
     bar.ax.set_frame_on(False)
+    levels = best + (top - best) * np.linspace(0, 1, 4) ** 2
+    bar.set_ticks(levels.tolist(), labels=[number(level, like=top) for level in levels])
     for axis, values in ((chart.axes.xaxis, across), (chart.axes.yaxis, up)):
         ticks = range(0, len(values), -(-len(values) // MAX_TICKS))
         axis.set_ticks(ticks, [setting(values[tick]) for tick in ticks])
@@ -170,11 +176,11 @@ def _map(
         chart.keys.append(Key("Not scored", PALE, "bar"))
     caption = f"Colour is {score_title}; pale is best."
     if row in (0, len(up) - 1) or column in (0, len(across) - 1):
-        caption += " The choice lies on the edge, so a wider grid may do better."
+        caption += f" {ON_EDGE}"
     return chart.picture(caption)
 
 
-def _ranking(rivals: Slices, score_title: str) -> Table:
+def _ranking(rivals: Slices, drawn: list[Knob], score_name: str) -> Table:
     scored = ([point for point in points if point.score is not None] for points in rivals.values())
     best = sorted(
         (
@@ -186,6 +192,21 @@ def _ranking(rivals: Slices, score_title: str) -> Table:
     )
     caption = "The marked row was chosen. Each other row is shown at its best settings."
     if len(best) > MAX_RANKED:
-        caption += f" {len(best) - MAX_RANKED:,} worse ones are left out."
-    rows = [[chain_text(point.steps), number(point.score)] for point in best[:MAX_RANKED]]
-    return Table("Candidates", ["Steps", score_title], rows, caption, marked_row=0, wide=True)
+        caption += f" {len(best) - MAX_RANKED:,} more are left out."
+    shared = 0
+    while all(
+        each.steps[shared + 1 :] and each.steps[shared] == best[0].steps[shared] for each in best
+    ):
+        shared += 1
+    rows = [
+        ["… → " * bool(shared) + chain_text(each.steps[shared:]), number(each.score)]
+        for each in best[:MAX_RANKED]
+    ]
+    return Table(
+        titled("Best candidates", OPTIMISTIC),
+        ["Steps", score_name],
+        rows,
+        caption,
+        marked_row=0,
+        wide=len(drawn) not in (1, 2),
+    )

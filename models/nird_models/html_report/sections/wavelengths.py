@@ -15,7 +15,8 @@ from nird_models.training.run import Frequency, Run, TargetRun
 
 MAX_NAMED_IN_BAND = 8
 # A bond's name needs about this share of the axis on a narrow screen.
-LABEL_SHARE = 0.075
+LABEL_SHARE = 0.06
+FREQUENCY_CAPTION = "A wavelength chosen time after time is more likely to carry real information."
 
 
 def blocks(run: Run, target: TargetRun) -> Iterator[Block]:
@@ -28,8 +29,12 @@ def blocks(run: Run, target: TargetRun) -> Iterator[Block]:
     kept_nm = chosen[-1][1].wavelength_nm if chosen else np.empty(0)
     if chosen:
         yield _on_mean_spectrum(run, target)
+    # Methods that differ only in their model share one search.
+    distinct: dict[bytes, Frequency] = {}
     for frequency in frequencies:
-        yield _frequency(frequency, kept_nm, target)
+        distinct.setdefault(frequency.share.tobytes(), frequency)
+    for index, frequency in enumerate(distinct.values()):
+        yield _frequency(frequency, kept_nm, target).picture("" if index else FREQUENCY_CAPTION)
     if chosen:
         yield _bonds(kept_nm, frequencies[0] if frequencies else None)
 
@@ -49,7 +54,7 @@ def _on_mean_spectrum(run: Run, target: TargetRun) -> Picture:
     for stage in (*earlier, last):
         at_nm = stage.wavelength_nm
         label = f"{at_nm.size} kept by {stage.step.kind()}"
-        colour, size = (ORANGE, 6) if stage is last else (BLUE, 3.5)
+        colour, size = (ORANGE, 6) if stage is last else (BLUE, 4)
         chart.draw(at_nm, np.interp(at_nm, axis_nm, mean), colour, "dot", label, markersize=size)
 
     labelled_nm: list[float] = []
@@ -76,8 +81,9 @@ def _span_axis(chart: Chart, target: TargetRun) -> None:
     chart.axes.set_xlim(low_nm - margin_nm, high_nm + margin_nm)
 
 
-def _frequency(frequency: Frequency, kept_nm: Floats, target: TargetRun) -> Picture:
-    chart = Chart(f"How often chosen: {frequency.label}", WAVELENGTH, "Frequency (%)", wide=True)
+def _frequency(frequency: Frequency, kept_nm: Floats, target: TargetRun) -> Chart:
+    title = f"How often chosen: {frequency.label}"
+    chart = Chart(title, WAVELENGTH, "Frequency (%)", wide=True, height_in=1.7)
     kept = np.isin(frequency.wavelength_nm, kept_nm)
     width = float(np.clip(400 / target.wavelength_nm.size, 0.5, 6))
     for label, shown, colour in (("Not in the model", ~kept, GREY), ("In the model", kept, ORANGE)):
@@ -87,12 +93,10 @@ def _frequency(frequency: Frequency, kept_nm: Floats, target: TargetRun) -> Pict
         at_nm = frequency.wavelength_nm[shown].repeat(3)
         chart.draw(at_nm, heights.ravel(), colour, "line", linewidth=width, solid_capstyle="butt")
         chart.keys.append(Key(label, colour, "bar"))
-    chart.axes.set_ylim(0, 104)
+    chart.axes.set(ylim=(0, 104), yticks=(0, 50, 100))
     chart.axes.grid(False, axis="x")
     _span_axis(chart, target)
-    return chart.picture(
-        "A wavelength that is chosen time after time is more likely to carry real information."
-    )
+    return chart
 
 
 def _bonds(kept_nm: Floats, frequency: Frequency | None) -> Table:
@@ -113,6 +117,7 @@ def _bonds(kept_nm: Floats, frequency: Frequency | None) -> Table:
         rows,
         "A guide, not proof: bands overlap, a derivative moves the signal to a band's flanks, and "
         "a wavelength may serve only as a baseline.",
+        [f"Frequencies are those of {frequency.label}."] if frequency else [],
         text_columns=[1, 2],
         wide=True,
     )
