@@ -98,10 +98,8 @@ def _judge_numbers(target: TargetRun) -> Judgement:
         errors["test error"] = target.test.figures["rmse"]
     name, error = max(errors.items(), key=lambda each: each[1])
     share = error / float(np.std(target.y, ddof=1))
-    reason = (
-        f"Its {name} is {with_unit(number(100 * share, like=1000 * share), '%')} of the standard deviation of the "
-        "training samples."
-    )
+    size = with_unit(number(100 * share, like=1000 * share), "%")
+    reason = f"Its {name} is {size} of the standard deviation of the training samples."
     if target.test and _withheld(target.test).mean() > MUCH_WITHHELD_SHARE:
         reason = "They are unlike the training spectra, or faulty."
         return Judgement("poor", "The model refused many of the test spectra.", reason)
