@@ -171,6 +171,19 @@ def test_a_comparison_that_cannot_run_says_why_and_spares_the_rest(tmp_path):
     assert "90 neighbours" in found.comparisons[-1].note
 
 
+def test_frequencies_count_repeated_runs_or_splits(tmp_path):
+    (flour,) = run(SPECTRA, PROTEIN, recipe=quick("flour-protein", tmp_path), compare=True).targets
+    assert [each.label for each in flour.frequencies] == [
+        "Repeated AE-BDA (2 runs)",
+        "Repeated single BDA (2 runs)",
+    ]
+    assert set(flour.frequencies[0].share) <= {0, 0.5, 1}
+    (mussel,) = run(*grains(), recipe=quick("mussel-toxin", tmp_path)).targets
+    (found,) = mussel.frequencies
+    assert found.label == "mussel-toxin (11 searches)"
+    assert found.share[np.isin(AXIS_NM, mussel.stages[-1].wavelength_nm)].min() >= 1 / 11
+
+
 def test_an_interruption_stops_every_thread(tmp_path):
     def interrupt(stage, share):
         raise KeyboardInterrupt

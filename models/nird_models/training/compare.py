@@ -48,18 +48,30 @@ def _runs_note(choice: Choice) -> str:
     return ""
 
 
-def frequencies(label: str, choices: Sequence[Choice], axis_nm: Floats) -> Iterator[Frequency]:
+def distinct_frequencies(
+    outcomes: Sequence[tuple[str, Outcome | TrainingError]], axis_nm: Floats
+) -> tuple[Frequency, ...]:
+    """Methods that differ only after their selection are listed once."""
+    distinct: dict[bytes, Frequency] = {}
+    for label, outcome in outcomes:
+        if isinstance(outcome, Outcome):
+            for found in _frequencies(label, outcome.choices, axis_nm):
+                distinct.setdefault(found.share.tobytes(), found)
+    return tuple(distinct.values())
+
+
+def _frequencies(label: str, choices: Sequence[Choice], axis_nm: Floats) -> Iterator[Frequency]:
     """Over the splits where there are several, or else over the runs of the one search."""
     searches = [_last_search(choice, axis_nm) for choice in choices]
     found = [search for search in searches if search]
     if len(found) > 1:
         chosen = [np.isin(axis_nm, step.output_axis(given_nm)) for step, given_nm in found]
-        yield Frequency(f"{label}, over {len(found)} splits", axis_nm, np.mean(chosen, axis=0))
+        yield Frequency(f"{label} ({len(found)} searches)", axis_nm, np.mean(chosen, axis=0))
     elif found:
         step, given_nm = found[0]
         if (runs := step.get_params().get("runs", 1)) > 1:
             share = np.array(step.details()["frequency"])
-            yield Frequency(f"{label}, over {runs} runs", given_nm, share)
+            yield Frequency(f"{label} ({runs} runs)", given_nm, share)
 
 
 def _last_search(choice: Choice, axis_nm: Floats) -> tuple[Selector, Floats] | None:

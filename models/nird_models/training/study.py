@@ -8,14 +8,14 @@ from nird_models.errors import TrainingError
 from nird_models.pipeline import Pipeline
 from nird_models.step import TrainingSet
 from nird_models.training.calibrate import Goal, calibrate
-from nird_models.training.compare import comparison, frequencies
+from nird_models.training.compare import comparison, distinct_frequencies
 from nird_models.training.notes import cautions, search_notes
 from nird_models.training.recipe import Recipe
 from nird_models.training.run import Predictions, Stage, TargetRun
 from nird_models.training.samples import gather
 from nird_models.training.splits import describe, make_plan
 from nird_models.training.table import Table, usable_rows
-from nird_models.training.validate import Outcome, answer, figures_of, validate
+from nird_models.training.validate import answer, figures_of, validate
 from nird_models.training.workers import Workers
 
 
@@ -92,12 +92,7 @@ def study(
         grid=choice.grid(methods[0]),
         score_name="Brier score" if kept.classes else rmse_name,
         comparisons=tuple(comparisons),
-        frequencies=tuple(
-            frequency
-            for label, outcome in labelled
-            if isinstance(outcome, Outcome)
-            for frequency in frequencies(label, outcome.choices, kept.wavelength_nm)
-        ),
+        frequencies=distinct_frequencies(labelled, kept.wavelength_nm),
         notes=(*cautions(target), *search_notes(target, choice, samples)),
     )
 
