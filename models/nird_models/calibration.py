@@ -1,13 +1,15 @@
 """One numeric target of a model, and the verdict on what its pipeline measures."""
 
 from dataclasses import dataclass
-from math import isfinite, sqrt
+from math import hypot, isfinite, sqrt
 from typing import Any, Literal
 
 from nird_models.arrays import Floats
 from nird_models.results import Result, status_of
 from nird_models.step import Regressor
 from nird_models.target import Target
+
+NORMAL_95 = 1.96
 
 
 @dataclass(eq=False)
@@ -27,14 +29,19 @@ class Calibration(Target):
         self._leverage_per_gh = space.factors / (len(space.training_scores) - 1)
 
     def results(self, spectra: Floats, input_flags: list[tuple[str, ...]]) -> list[Result]:
-        value, gh, nh, residual = self.pipeline.measure(spectra)
-        columns = value.tolist(), gh.tolist(), nh.tolist(), residual.tolist()
+        columns = [column.tolist() for column in self.pipeline.measure(spectra)]
         return list(map(self._judge, input_flags, *columns))
 
     def _judge(
-        self, flags: tuple[str, ...], value: float, gh: float, nh: float, residual: float
+        self,
+        flags: tuple[str, ...],
+        value: float,
+        doubt: float,
+        gh: float,
+        nh: float,
+        residual: float,
     ) -> Result:
-        if not isfinite(value + gh + nh + residual):
+        if not isfinite(value + doubt + gh + nh + residual):
             return self.withheld((*flags, "non_finite"))
         flags += self.limits.flags(gh, nh, residual)
         if value < self.lowest_value:
@@ -44,7 +51,7 @@ class Calibration(Target):
         status = status_of(flags)
         if status == "invalid":
             return self.withheld(flags, gh, nh, residual)
-        margin = self.half_width * sqrt(1 + gh * self._leverage_per_gh)
+        margin = hypot(self.half_width * sqrt(1 + gh * self._leverage_per_gh), NORMAL_95 * doubt)
         low, high = value - margin, value + margin
         return Result(self.name, value, self.unit, low, high, None, status, flags, gh, nh, residual)
 

@@ -45,10 +45,13 @@ class Pipeline:
 
     @classmethod
     def fit(cls, steps: Sequence[Transformer], predictor: Predictor, data: TrainingSet) -> Self:
+        """A predictor that has been fitted before keeps what its own search chose."""
         cut = next((at for at, step in enumerate(steps) if step.reduces), len(steps))
         pretreatment, whole = fit_pretreatment(steps[:cut], data)
         reduction, reduced = fit_pretreatment(steps[cut:], whole)
-        predictor = predictor.fitted(reduced)
+        predictor = (
+            predictor.refitted(reduced) if predictor.is_fitted else predictor.fitted(reduced)
+        )
         space = principal_components(whole.spectra) if reduction else predictor.score_space(whole)
         if not space.factors:
             raise TrainingError(
@@ -57,10 +60,11 @@ class Pipeline:
             )
         return cls(pretreatment, reduction, predictor, space)
 
-    def measure(self, spectra: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The value or class probabilities, GH, NH and Q of each row, with no check applied."""
+    def measure(self, spectra: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """The value or class probabilities, doubt, GH, NH and Q of each row, with no check."""
         whole = pretreat(self.pretreatment, spectra)
-        return self.predictor.apply(pretreat(self.reduction, whole)), *self.space.distances(whole)
+        answers = self.predictor.apply_with_doubt(pretreat(self.reduction, whole))
+        return *answers, *self.space.distances(whole)
 
     def describe(self) -> list[dict[str, Any]]:
         steps = (*self.pretreatment, *self.reduction, self.predictor)

@@ -1,4 +1,4 @@
-"""A check of the untreated spectrum's level, contrast and overall shape.
+"""A check of the untreated spectrum's level, contrast, shape, smoothness and alignment.
 
 Scatter correction and derivatives exist to hide offset, gain and slope. So they can also hide an
 empty cup, per cent, or reflectance passed off as absorbance from every check that follows them.
@@ -21,6 +21,12 @@ def outline(spectra: Floats) -> tuple[Floats, Floats, Floats]:
     return level, np.sqrt(np.vecdot(centred, centred) / points), centred
 
 
+def bends(spectra: Floats) -> Floats:
+    """Second differences. A spike that hardly adds to a sum of squares stands out in these."""
+    rise = spectra[:, 1:] - spectra[:, :-1]
+    return rise[:, 1:] - rise[:, :-1]
+
+
 @dataclass(eq=False)
 class RawCheck:
     level: float
@@ -30,21 +36,42 @@ class RawCheck:
     # The usual spectrum, with mean 0 and standard deviation 1.
     shape: Floats
     lowest_correlation: float
+    # Its product with a spectrum of mean 0 and standard deviation 1 is the shift of the axis.
+    shift_weights: Floats
+    shift_tolerance_nm: float
+    bend: Floats
+    bend_tolerance: Floats
 
     def __post_init__(self) -> None:
-        if min(self.level_tolerance, self.contrast, self.log_contrast_tolerance) <= 0:
-            raise ValueError("the limits on level and contrast must be positive")
-        self._covariance_weights = self.shape / len(self.shape)
+        if (
+            min(
+                self.level_tolerance,
+                self.contrast,
+                self.log_contrast_tolerance,
+                self.shift_tolerance_nm,
+            )
+            <= 0
+        ):
+            raise ValueError("the limits on level, contrast and shift must be positive")
+        points = len(self.shape)
+        arrays = self.shape, self.shift_weights, self.bend, self.bend_tolerance
+        if [each.shape for each in arrays] != [(points,)] * 2 + [(max(points - 2, 0),)] * 2:
+            raise ValueError("the arrays of the check on untreated spectra do not fit together")
+        self._weights = np.column_stack([self.shape / len(self.shape), self.shift_weights])
 
     def flags(self, spectra: Floats) -> list[tuple[str, ...]]:
         level, contrast, centred = outline(spectra)
-        covariance = centred.dot(self._covariance_weights)
-        return list(map(self._row_flags, level.tolist(), contrast.tolist(), covariance.tolist()))
+        products = centred.dot(self._weights)
+        jagged = np.logical_or.reduce(abs(bends(spectra) - self.bend) > self.bend_tolerance, axis=1)
+        columns = level.tolist(), contrast.tolist(), products.tolist(), jagged.tolist()
+        return list(map(self._row_flags, *columns))
 
     def summary(self) -> dict[str, float]:
         return {name: value for name, value in vars(self).items() if isinstance(value, float)}
 
-    def _row_flags(self, level: float, contrast: float, covariance: float) -> tuple[str, ...]:
+    def _row_flags(
+        self, level: float, contrast: float, products: list[float], jagged: bool
+    ) -> tuple[str, ...]:
         if not isfinite(level + contrast):
             return ("non_finite",)
         flags: tuple[str, ...] = ()
@@ -55,6 +82,11 @@ class RawCheck:
         excess = abs(log(ratio)) / self.log_contrast_tolerance if ratio else inf
         if excess > 1:
             flags += ("contrast_extreme" if excess > INVALID_FACTOR else "contrast_unusual",)
+        covariance, shift = products
         if covariance < self.lowest_correlation * contrast:
-            flags += ("shape_foreign",)
+            return (*flags, "shape_foreign")
+        if abs(shift) > self.shift_tolerance_nm * contrast:
+            flags += ("axis_shifted",)
+        if jagged:
+            flags += ("jagged",)
         return flags

@@ -8,12 +8,13 @@ Status: TypeAlias = Literal["ok", "warning", "invalid"]
 
 FLAG_STATUS: dict[str, Status] = {
     "resampled": "ok",
-    "no_near_neighbour": "ok",
     "gh_high": "warning",
     "nh_high": "warning",
     "residual_high": "warning",
     "level_unusual": "warning",
     "contrast_unusual": "warning",
+    "axis_shifted": "warning",
+    "jagged": "warning",
     "below_range": "warning",
     "above_range": "warning",
     "class_distance_high": "warning",

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from nird_models.arrays import Floats
+from nird_models.parts.principal_axes import RANK_TOLERANCE
 
 MAX_PRINCIPAL_COMPONENTS = 20
 EXPLAINED_VARIANCE = 0.999
@@ -52,10 +53,13 @@ class ScoreSpace:
         return to_centre / self.factors, to_nearest / self.factors, np.vecdot(residual, residual)
 
 
-def principal_components(spectra: Floats) -> ScoreSpace:
+def principal_components(spectra: Floats, factors: int | None = None) -> ScoreSpace:
     """The space for a regressor that has no scores of its own."""
     _, singular, directions = np.linalg.svd(spectra - spectra.mean(axis=0), full_matrices=False)
     variance = np.cumsum(singular**2)
     enough = int(np.searchsorted(variance, EXPLAINED_VARIANCE * variance[-1])) + 1
+    rank = int(np.sum(singular > RANK_TOLERANCE * np.linalg.norm(spectra)))
+    if factors is not None:
+        return ScoreSpace.from_rotations(spectra, directions[: max(min(factors, rank), 1)].T)
     factors = min(enough, MAX_PRINCIPAL_COMPONENTS, max(len(spectra) // 3, 1))
     return ScoreSpace.from_rotations(spectra, directions[:factors].T)

@@ -9,6 +9,7 @@ where scikit-learn is not imported.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from math import inf
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -35,9 +36,15 @@ class TrainingSet:
     jobs: int = 1  # threads that a step may use; its result must not depend on them
     # A long search calls this often with its share done, and ends if that raises.
     progress: Callable[[float], None] = _ignore
+    budget_s: float = inf  # for one fit, of a step that has `uses_budget`
 
     def rows(self, keep: Mask) -> Self:
         return replace(self, spectra=self.spectra[keep], y=self.y[keep], group=self.group[keep])
+
+    def portion(self, done: float, total: float) -> Self:
+        """The data for one of several jobs in a row, whose progress is a part of the whole."""
+        self.progress(done / total)
+        return replace(self, progress=lambda share: self.progress((done + share) / total))
 
 
 @dataclass(eq=False, repr=False)
@@ -189,6 +196,20 @@ class Selector(Transformer):
 
 class Predictor(Step):
     """The last step of a recipe."""
+
+    uses_budget: ClassVar[bool] = False
+
+    @property
+    def is_fitted(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
+    def refitted(self, data: TrainingSet) -> Self:
+        """A copy fitted on other rows. It may keep what this one's costly search chose."""
+        return self.fitted(data)
+
+    def apply_with_doubt(self, spectra: Floats) -> tuple[Floats, Floats]:
+        """With a standard deviation for each row, where the model can tell that it is unsure."""
+        return self.apply(spectra), np.zeros(len(spectra))
 
     def score_space(self, data: TrainingSet) -> ScoreSpace:
         """Where distances are measured, given the rows that this step was fitted on."""

@@ -29,8 +29,8 @@ class Limits:
         if residual > self.residual:
             extreme = residual > extreme_factor * self.residual
             flags += ("residual_extreme" if extreme else "residual_high",)
-        if nh > self.nh:
-            flags += ("nh_high" if self.nh_warns else "no_near_neighbour",)
+        if self.nh_warns and nh > self.nh:
+            flags += ("nh_high",)
         return flags
 
 

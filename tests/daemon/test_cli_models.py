@@ -103,7 +103,7 @@ def test_predict_takes_the_quantity_from_its_option(folder, trained):
         ("train flour.csv --target grain --out n --quantity other --positive oat", "rye, wheat"),
         ("train flour.csv --target oil --out new.nird --report flour.csv", "overwrite its input"),
         ("train flour.csv --target oil --out new.nird --report ./new.nird", "overwrite the model"),
-        ("train --show-recipe best", "one of: camellia-oil"),
+        ("train --show-recipe best", "one of: auto, camellia-oil"),
         ("train flour.csv --target oil --out ./flour.csv", "overwrite its input"),
         ("train flour.csv --target oil --out absent/new.nird", "Cannot write"),
         ("train flour.csv --target oil --out .", "not a file"),

@@ -22,6 +22,7 @@ def mixtures(samples=60, seed=1, noise=2e-4, axis_nm=AXIS_NM):
 
 def fit(spectra, y, axis_nm=AXIS_NM, **options):
     options.setdefault("sample_ids", [f"S{row}" for row in range(len(spectra))])
+    options.setdefault("recipe", "pls")
     return train(axis_nm, spectra, y if isinstance(y, dict) else {"protein": y}, **options)
 
 

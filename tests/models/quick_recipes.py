@@ -7,7 +7,7 @@ import numpy as np
 from nird_models.training import recipe_text, run_training
 from tests.models.mixtures import AXIS_NM, absorbance
 
-FOR_NUMBERS = ["pls", "fishmeal-ash", "flour-protein", "pine-nut-protein"]
+FOR_NUMBERS = ["auto", "pls", "fishmeal-ash", "flour-protein", "pine-nut-protein"]
 FOR_CLASSES = ["pls", "mussel-toxin", "camellia-oil"]
 SMALLER = {
     r"subsets = \d+": "subsets = 120",
@@ -48,4 +48,5 @@ def grains(samples=40, kinds=("rye", "wheat"), seed=0, spread=0.3):
 
 def run(spectra, y, **options):
     options.setdefault("sample_ids", [f"S{row}" for row in range(len(spectra))])
+    options.setdefault("recipe", "pls")
     return run_training(AXIS_NM, spectra, y if isinstance(y, dict) else {"y": y}, **options)

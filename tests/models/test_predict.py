@@ -161,8 +161,11 @@ def test_pretreatment_does_not_hide_a_wrong_scale(tmp_path, steps):
 def test_a_foreign_band_warns_and_then_withholds(tmp_path):
     spectra, amounts = mixtures()
     model = fit(spectra, amounts[:, 0], recipe=write_recipe(tmp_path))
-    spike = np.sqrt(model.targets[0].limits.residual) * (AXIS_NM == 1020)
-    found = model.predict(AXIS_NM, ORDINARY[0] + np.sqrt([[0.8], [1.2], [2.8], [3.2]]) * spike)
+    band = np.exp(-(((AXIS_NM - 1020) / 12) ** 2))
+    space = model.targets[0].pipeline.space
+    unexplained = band - band @ space.rotations @ space.loadings
+    band *= np.sqrt(model.targets[0].limits.residual) / np.linalg.norm(unexplained)
+    found = model.predict(AXIS_NM, ORDINARY[0] + np.sqrt([[0.8], [1.2], [2.8], [3.2]]) * band)
     assert [each.status for each in found] == ["ok", "warning", "warning", "invalid"]
     assert [each.flags for each in found[2:]] == [("residual_high",), ("residual_extreme",)]
     result = found[3].results[0]

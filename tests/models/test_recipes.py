@@ -17,6 +17,7 @@ PROTEIN = AMOUNTS[:, 0]
 PLS = 'model = {step = "pls", components = 3}\n'
 STUDIES = {
     "mussel-toxin": 8,
+    "auto": 2,
     "fishmeal-ash": 3,
     "camellia-oil": 8,
     "flour-protein": 6,
@@ -120,7 +121,7 @@ def test_a_fault_outside_the_chosen_wavelengths_is_still_seen(tmp_path):
     unused = ~np.isin(AXIS_NM, found.targets[0].stages[-1].wavelength_nm)
     spectrum = absorbance([12, 12, 12])
     good, bad = found.model.predict(AXIS_NM, [spectrum, spectrum + unused * np.sin(AXIS_NM) / 200])
-    assert (good.status, bad.flags) == ("ok", ("residual_extreme",))
+    assert (good.status, bad.flags) == ("ok", ("jagged", "residual_extreme"))
 
 
 @pytest.mark.parametrize(

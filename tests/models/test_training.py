@@ -1,5 +1,6 @@
 import json
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from tests.shared_files import shared
 pytestmark = pytest.mark.filterwarnings("error")
 SPECTRA, AMOUNTS = mixtures(40)
 PROTEIN = AMOUNTS[:, 0]
+train_pls = partial(train, recipe="pls")
 
 
 def test_figures_match_a_worked_example():
@@ -258,7 +260,7 @@ def test_a_new_step_is_one_file(tmp_path, monkeypatch, request):
 def test_real_meat_spectra_beat_plain_pls_and_are_rarely_flagged():
     table = read_spectra(shared("data/meat_tecator.csv"))
     fat, test = table.labels("fat"), table.is_test
-    model = train(
+    model = train_pls(
         table.wavelength_nm, table.spectra, {"fat": fat}, sample_ids=table.sample_ids, is_test=test
     )
     figures = json.loads(json.dumps(model.summary()))["targets"][0]["figures"]["test"]
@@ -271,7 +273,9 @@ def test_real_soil_reflectance_cannot_pass_for_absorbance():
     # Soils are so varied and so nearly flat that GH and the residual let this through.
     table = read_spectra(shared("data/soil_nirsoil.csv"))
     labels, ids = {"Nt": table.labels("Nt")}, table.sample_ids
-    model = train(table.wavelength_nm, table.spectra, labels, sample_ids=ids, is_test=table.is_test)
+    model = train_pls(
+        table.wavelength_nm, table.spectra, labels, sample_ids=ids, is_test=table.is_test
+    )
     mistaken = model.predict(table.wavelength_nm, 10 ** -table.spectra[table.is_test])
     figures = model.targets[0].figures["test"]
     assert {each.status for each in mistaken} == {"invalid"}

@@ -57,7 +57,7 @@ def train(
     files: Files,
     target: Annotated[list[str], typer.Option(help="The column to predict. May repeat.")],
     out: Annotated[Path, typer.Option(help="The model file to write, such as flour.nird.")],
-    recipe: Annotated[str, typer.Option(help="A built-in recipe, or a TOML file.")] = "pls",
+    recipe: Annotated[str, typer.Option(help="A built-in recipe, or a TOML file.")] = "auto",
     unit: Annotated[
         list[str] | None, typer.Option(help="UNIT for all targets, or TARGET=UNIT. May repeat.")
     ] = None,
@@ -85,6 +85,10 @@ def train(
     seed: Annotated[int, typer.Option(min=0, help="Decides the splits and searches.")] = 0,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Cores to use; all by default. The model is the same.")
+    ] = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Bounds auto's search. The model then varies by run."),
     ] = None,
     show_recipe: Annotated[
         str | None,
@@ -119,6 +123,7 @@ def train(
             positive=positive,
             compare=compare,
             seed=seed,
+            budget_s=budget,
             progress=progress,
         )
     write_whole(contents)

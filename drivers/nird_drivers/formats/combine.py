@@ -14,7 +14,7 @@ from nird_drivers.formats.table import Origin, SpectraTable
 # One program stores an axis as float32, and another prints it to three decimals.
 _SAME_AXIS_NM = 0.002
 _CLUTTER = ("thumbs.db", "desktop.ini")
-_NOT_SPECTRA = (".nird", ".cn")  # a FOSS .CN file is read with its .DA file
+_NOT_SPECTRA = (".nird", ".html", ".cn")  # a FOSS .CN file is read with its .DA file
 
 
 def list_files(paths: Iterable[Path], leave_out: Iterable[Path] = ()) -> list[Path]:

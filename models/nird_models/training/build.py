@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from nird_models.model import Model, Provenance
 from nird_models.training.calibrate import Goal
 from nird_models.training.held_back import predict_test_rows
 from nird_models.training.labels import positive_classes
-from nird_models.training.limits import learn_raw_check
+from nird_models.training.raw_limits import learn_raw_check
 from nird_models.training.recipe import load_recipe
 from nird_models.training.run import Run, TargetRun
 from nird_models.training.study import study
@@ -41,13 +42,14 @@ def run_training(
     sample_ids: Sequence[str],
     is_test: ArrayLike | None = None,
     quantity: str = "absorbance",
-    recipe: str | Path = "pls",
+    recipe: str | Path = "auto",
     units: Mapping[str, str] | None = None,
     positive: str | None = None,
     compare: bool = False,
     instrument: str | None = None,
     seed: int = 0,
     jobs: int = 1,
+    budget_s: float | None = None,
     progress: Progress | None = None,
 ) -> Run:
     """Build a model for each entry of `labels`, in which NaN or None marks a missing value.
@@ -60,6 +62,14 @@ def run_training(
     if seed < 0 or jobs < 1:
         raise TrainingError("The seed must be 0 or more, and the number of jobs 1 or more.")
     plan = load_recipe(recipe)
+    if budget_s is not None and not budget_s > 0:
+        raise TrainingError("The budget must be more than 0 seconds.")
+    own_methods = (*plan.regressions[:1], *plan.classifications[:1])
+    if budget_s and not any(method.predictors[0].uses_budget for method in own_methods):
+        raise TrainingError(
+            f"The recipe {plan.name} has a search of a fixed size, which a budget cannot bound. "
+            "Leave the budget out, or copy the recipe and make its grids smaller."
+        )
     training, test, notes = make_tables(wavelength_nm, spectra, labels, sample_ids, is_test, plan)
     require_trainable(training, quantity)
     positives = positive_classes(training.classes, positive)
@@ -77,6 +87,7 @@ def run_training(
             plan,
             compare,
             seed,
+            (budget_s or inf) / len(labels),
             Workers(jobs, report),
         )
 
@@ -91,7 +102,7 @@ def run_training(
             quantity,
             instrument,
             targets,
-            learn_raw_check(ordinary),
+            learn_raw_check(training.wavelength_nm, ordinary),
             ordinary[np.linspace(0, len(ordinary) - 1, PROBES).astype(int)],
             Provenance(plan.name, plan.text, int(seed), training.sha256(), versions, tuple(notes)),
         )

@@ -44,7 +44,7 @@ def calibrate(
     def measure(held: Mask, data: TrainingSet) -> tuple[Floats, ...]:
         # The chosen wavelengths are kept. Distances are measured before them, so they stay honest.
         rest, spectra = data.rows(plan.kept & ~held), samples.scans.spectra[samples.scans_of(held)]
-        fit = Pipeline.fit(choice.chain, choice.predictor, rest)
+        fit = Pipeline.fit(choice.chain, pipeline.predictor, rest)
         whole = pretreat(fit.pretreatment, spectra)
         to_class = np.zeros(len(whole))
         if data.classes:

@@ -9,7 +9,6 @@ from typing import TypeAlias
 from nird_models.errors import TrainingError
 from nird_models.pipeline import fit_pretreatment, has_chosen
 from nird_models.step import Selector, Step, TrainingSet, Transformer
-from nird_models.training.workers import portion
 
 Chain: TypeAlias = tuple[Transformer, ...]
 
@@ -66,7 +65,7 @@ def choose_wavelengths(chains: Sequence[Chain], data: TrainingSet) -> list[Chain
     current = [data]
     prefixes = Prefixes(replace(data, progress=lambda share: current[0].progress(share)))
     for done, search in enumerate(searches.values()):
-        current[0] = portion(data, done, len(searches))
+        current[0] = data.portion(done, len(searches))
         with suppress(TrainingError):
             prefixes.fit(search)
 

@@ -29,7 +29,8 @@ def comparison(
     if y.size:
         try:
             steps, treated = fit_pretreatment(choice.chain, kept)
-            predictor = choice.predictor.fitted(treated)
+            predictor = choice.predictor
+            predictor = predictor if predictor.is_fitted else predictor.fitted(treated)
         except TrainingError as error:
             return Comparison(label, 0, None, None, str(error))
         on_test = figures_of(y, answer(steps, predictor, spectra), positive)

@@ -52,6 +52,7 @@ class _Parts(Section):
 
 
 class _Compare(Section):
+    always: bool = False  # or only when asked
     methods: dict[str, _Parts] = Field(default_factory=dict)
     reductions: dict[str, list[_Step]] = Field(default_factory=dict)
     models: dict[str, _Step] = Field(default_factory=dict)
@@ -59,7 +60,7 @@ class _Compare(Section):
 
 class _RecipeFile(_Parts):
     model: _Step
-    classifier: _Step | None = None
+    classifier: _Step | str | None = None  # or a built-in recipe to follow for classes
     range_nm: tuple[float, float] | None = None
     replicates: Literal["keep", "average"] = "keep"
     outliers: _Outliers | None = None
@@ -99,6 +100,7 @@ class Recipe:
     validation: Validation
     tuning: Scheme | None
     checks: Checks
+    always_compares: bool
 
 
 def recipe_names() -> list[str]:
@@ -138,7 +140,10 @@ def _parse(name: str, text: str) -> Recipe:
     file = _RecipeFile.model_validate(tomllib.loads(text))
     own = _method(name, file)
     by_kind = {own.classifies: file}
-    if file.classifier is not None:
+    borrowed = file.classifier if isinstance(file.classifier, str) else None
+    if borrowed is not None and borrowed not in recipe_names():
+        raise ValueError(f"classifier must be a step or one of: {', '.join(recipe_names())}")
+    if isinstance(file.classifier, dict):
         by_kind[True] = file.model_copy(update={"model": file.classifier})
         if own.classifies or not _method(name, by_kind[True]).classifies:
             raise ValueError("with a classifier, model must predict numbers and classifier classes")
@@ -175,10 +180,11 @@ def _parse(name: str, text: str) -> Recipe:
         file.replicates == "average",
         uncropped(_chains(file.outliers.pretreatments)) if file.outliers else [],
         methods(classifies=False),
-        methods(classifies=True),
+        load_recipe(borrowed).classifications if borrowed else methods(classifies=True),
         file.validation,
         file.tuning,
         file.checks,
+        file.compare.always,
     )
 
 

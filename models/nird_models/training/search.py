@@ -22,7 +22,7 @@ from nird_models.training.chains import Chain, Prefixes, choose_wavelengths, key
 from nird_models.training.recipe import Method
 from nird_models.training.run import GridPoint
 from nird_models.training.splits import Split
-from nird_models.training.workers import Workers, portion
+from nird_models.training.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -189,11 +189,11 @@ def _predict_family(family: list[_Trial], data: TrainingSet, shared: Prefixes) -
     data = replace(treated, jobs=data.jobs, progress=data.progress)
     if length == len(chain):
         for done, trial in enumerate(family):
-            _predict(trial, portion(data, done, len(family)), np.array([*trial.masks.values()]))
+            _predict(trial, data.portion(done, len(family)), np.array([*trial.masks.values()]))
         return
     masks = {key: held for trial in family for key, held in trial.masks.items()}
     for done, (key, held) in enumerate(masks.items()):
-        part = portion(data, done, len(masks))
+        part = data.portion(done, len(masks))
         prefixes = Prefixes(part.rows(~held))
         for trial in (each for each in family if key in each.masks):
             try:

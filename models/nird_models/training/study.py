@@ -1,6 +1,8 @@
 """Following a recipe for one target, and recording what was found on the way."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from math import ceil
 
 from nird_models.calibration import Calibration
 from nird_models.classification import Classification
@@ -18,6 +20,8 @@ from nird_models.training.table import Table, usable_rows
 from nird_models.training.validate import answer, figures_of, validate
 from nird_models.training.workers import Workers
 
+SEARCH_SHARE = 0.6  # of the budget; the rest is for setting limits and comparing
+
 
 def study(
     goal: Goal,
@@ -26,13 +30,20 @@ def study(
     recipe: Recipe,
     compare: bool,
     seed: int,
+    budget_s: float,
     workers: Workers,
 ) -> tuple[Calibration | Classification, TargetRun]:
     """The test rows only add figures to a comparison."""
     samples = gather(training, goal.name, seed, recipe.averages_replicates)
     methods = recipe.classifications if samples.data.classes else recipe.regressions
+    compare = compare or (recipe.always_compares and len(methods) > 1)
     methods = methods if compare else methods[:1]
     plan = make_plan(recipe, samples.data)
+    # Each fit gets an equal share, so that the folds judge the method as the saved model had it.
+    rounds = ceil(len(plan.judged) / workers.jobs) + 1
+    samples = replace(
+        samples, data=replace(samples.data, budget_s=SEARCH_SHARE * budget_s / rounds)
+    )
     parsimony = recipe.validation.parsimony
     outcomes = validate(methods, samples, plan, parsimony, workers)
     own = outcomes[0]
@@ -62,6 +73,8 @@ def study(
 
     usable = test.rows(usable_rows(test))
     on_test = usable.spectra, usable.labels[goal.name]
+    saved = replace(choice, predictor=pipeline.predictor)
+    outcomes[0] = replace(own, choices=[*own.choices[:-1], saved])
     labelled = list(zip((method.label for method in methods), outcomes, strict=True))
     comparisons = workers.map(
         "comparing",

@@ -59,9 +59,3 @@ class Workers:
         finally:
             stopped.set()
             pool.shutdown(cancel_futures=True)
-
-
-def portion(data: TrainingSet, done: float, total: float) -> TrainingSet:
-    """The data for one of several jobs in a row, whose progress is a part of the whole."""
-    data.progress(done / total)
-    return replace(data, progress=lambda share: data.progress((done + share) / total))
