@@ -9,7 +9,7 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-from expert import expert_classes, expert_pls
+from expert import GOAL_RMSEP, expert_classes, expert_pls
 from joblib import cpu_count
 
 from nird_drivers.formats import read_spectra
@@ -52,7 +52,7 @@ def rms(error):
 def main(folder, recipe):
     tables = {path.stem: read_spectra(path) for path in sorted(folder.glob("*.csv"))}
     numbers, classes, ratios, statuses = [], [], [], defaultdict(Counter)
-    inside = answered = 0
+    to_goal, inside, answered = [], 0, 0
     for name, table in tables.items():
         axis_nm, spectra, ids = table.wavelength_nm, table.spectra, np.array(table.sample_ids)
         for target in (each for each in table.columns if each not in ("sample_id", "split")):
@@ -88,6 +88,8 @@ def main(folder, recipe):
             held = int(np.sum((low <= truth) & (truth <= high)))
             inside, answered = inside + held, answered + int(given.sum())
             ratios += [rmsep / peer] * (name != LEFT_OUT_OF_MEAN)
+            if target in GOAL_RMSEP.get(name, ()):
+                to_goal.append(rmsep / GOAL_RMSEP[name][target])
             numbers.append(
                 f"| {name} | {target} | {model.targets[0].figures['stated_error']:.3g} "
                 f"| {rmsep:.3g} | {peer:.3g} | {rmsep / peer:.2f} | {held}/{given.sum()} | {rest}"
@@ -99,6 +101,8 @@ def main(folder, recipe):
     print(
         f"\nOver the {len(ratios)} targets outside {LEFT_OUT_OF_MEAN}, the ratio's geometric mean "
         f"is {np.exp(np.mean(np.log(ratios))):.3f} and its worst {max(ratios):.2f}.\n"
+        f"Beside the {len(to_goal)} fixed errors in expert.py, they are "
+        f"{np.exp(np.mean(np.log(to_goal))):.3f} and {max(to_goal):.2f}.\n"
         f"Of all {answered} intervals, {inside / answered:.1%} hold the laboratory value.\n"
     )
     print(f"| Table | Target | Accuracy | Expert's | {tail}", "|---" * 7 + "|", *classes, sep="\n")

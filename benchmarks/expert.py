@@ -11,6 +11,17 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GroupKFold
 
 COMPONENTS = 25
+# The expert's choice, and so its error, turns on the draw of the folds. The project's accuracy goal
+# was set on these errors, from another draw.
+GOAL_RMSEP = {
+    "cassava_qualityspec": {"carotenoids": 1.619, "dry_matter": 1.51},
+    "corn_mp5": {"moisture": 0.1296, "oil": 0.1206, "protein": 0.1541},
+    "corn_mp6": {"moisture": 0.2244, "oil": 0.1072, "protein": 0.1692},
+    "meat_tecator": {"fat": 1.003, "protein": 0.5182, "water": 0.9232},
+    "soil_nirsoil": {"CEC": 3.761, "Ciso": 0.6601, "Nt": 0.8523},
+    "sugarcane_micronir": {"adf": 2.392, "crude_protein": 0.7688, "total_sugar": 7.375},
+    "wheat_kernels": {"protein": 0.3982},
+}
 
 
 def pretreated(spectra, training_mean):

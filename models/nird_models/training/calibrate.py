@@ -49,10 +49,12 @@ def calibrate(
         to_class = np.zeros(len(whole))
         if data.classes:
             to_class = ClassCentres.fit(fit.space, rest.y).distance(whole)
-        return answer(fit.reduction, fit.predictor, whole), *fit.space.distances(whole), to_class
+        predicted = answer(fit.reduction, fit.predictor, whole)
+        doubt = fit.predictor.apply_with_doubt(pretreat(fit.reduction, whole))[1]
+        return predicted, doubt, *fit.space.distances(whole), to_class
 
     by_fold = workers.map("setting limits", measure, list(plan.check_folds), samples.data)
-    predicted, gh, nh, residual, to_class = map(np.concatenate, zip(*by_fold, strict=True))
+    predicted, doubt, gh, nh, residual, to_class = map(np.concatenate, zip(*by_fold, strict=True))
     scans = np.concatenate([np.flatnonzero(samples.scans_of(held)) for held in plan.check_folds])
     limits = learn_limits(checks, gh, nh, residual, float(np.sum(pipeline.space.loadings**2)))
     gross = (gh > INVALID_FACTOR * limits.gh) | (residual > INVALID_FACTOR * limits.residual)
@@ -82,5 +84,7 @@ def calibrate(
             checks.lowest_probability,
         )
     freedom = max(count - pipeline.space.factors - 1, MIN_SAMPLES // 2)
-    half_width = float(stdtrit(freedom, 0.975)) * stated_error
+    # Each result's own doubt is added to its interval, and the stated error already holds its mean.
+    certain_error = max(stated_error**2 - float(np.mean(doubt**2)), stated_error**2 / 2) ** 0.5
+    half_width = float(stdtrit(freedom, 0.975)) * certain_error
     return Calibration(*common, float(data.y.min()), float(data.y.max()), half_width)

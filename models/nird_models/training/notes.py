@@ -37,6 +37,8 @@ def cautions(target: Target) -> Iterator[str]:
             f"{name} was fitted without outlying spectra of {_listed(removed)}. Such spectra "
             "still count wherever they are held out or marked as test."
         )
+    if suspects := list(figures["suspect_values"]):
+        yield f"{name} has laboratory values that look wrong: {_listed(suspects)}. Check them."
     if outliers := figures["outliers"]:
         yield (
             f"{name} was fitted with spectra far from all others: {_listed(outliers)}. "

@@ -16,6 +16,7 @@ from nird_models.training.recipe import Recipe
 from nird_models.training.run import Predictions, Stage, TargetRun
 from nird_models.training.samples import gather
 from nird_models.training.splits import describe, make_plan
+from nird_models.training.suspects import suspect_values
 from nird_models.training.table import Table, usable_rows
 from nird_models.training.validate import answer, figures_of, validate
 from nird_models.training.workers import Workers
@@ -70,6 +71,9 @@ def study(
         figures_of(kept.y, fitted, goal.positive),
     )
     target.figures |= {"scheme": scheme, "calibration": calibration.figures}
+    target.figures["suspect_values"] = {
+        name: list(both) for name, both in suspect_values(validation).items()
+    }
 
     usable = test.rows(usable_rows(test))
     on_test = usable.spectra, usable.labels[goal.name]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from nird_models.html_report.blocks import Block
 from nird_models.html_report.sections import (
     agreement,
+    blend,
     classes,
     comparison,
     outliers,
@@ -12,6 +13,7 @@ from nird_models.html_report.sections import (
     searches,
     spectra,
     steps,
+    suspects,
     tuning,
     wavelengths,
 )
@@ -21,6 +23,9 @@ SECTIONS: dict[str, Callable[[Run, TargetRun], Iterable[Block]]] = {
     "Agreement with the laboratory": agreement.blocks,
     "Right and wrong answers": classes.blocks,
     "Comparison of methods": comparison.blocks,
+    "What was chosen": blend.members,
+    "Bands that matter": blend.bands,
+    "Samples to check": suspects.blocks,
     "Chosen wavelengths": wavelengths.blocks,
     "Wavelength search": searches.blocks,
     "Choice of settings": tuning.blocks,
