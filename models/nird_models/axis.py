@@ -60,8 +60,12 @@ class AxisMap:
     columns: slice
     interpolation: Interpolation | None
 
+    def apply(self, spectra: Floats) -> Floats:
+        spectra = spectra[:, self.columns]
+        return self.interpolation.apply(spectra) if self.interpolation else spectra
 
-def map_axis(given_nm: Floats, model_nm: Floats) -> AxisMap:
+
+def map_axis(given_nm: Floats, model_nm: Floats, max_steps: float = MAX_BRIDGED_STEPS) -> AxisMap:
     require_axis(given_nm)
     falling = given_nm[0] > given_nm[-1]
     rising_nm = given_nm[::-1] if falling else given_nm
@@ -75,7 +79,7 @@ def map_axis(given_nm: Floats, model_nm: Floats) -> AxisMap:
     right_share = (model_nm - rising_nm[left]) / width_nm
     nearest = np.where(right_share > 0.5, right, left)
     matched = np.abs(rising_nm[nearest] - model_nm) <= tolerance_nm
-    bridged = np.flatnonzero(~matched & (width_nm > MAX_BRIDGED_STEPS * step_nm + tolerance_nm))
+    bridged = np.flatnonzero(~matched & (width_nm > max_steps * step_nm + tolerance_nm))
     if bridged.size:
         at = bridged[0]
         raise SpectrumError(

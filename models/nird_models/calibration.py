@@ -18,6 +18,9 @@ class Calibration(Target):
     highest_value: float
     # Of the 95 % interval, for a spectrum at the centre of the training set.
     half_width: float
+    # Of a transfer to another instrument.
+    slope: float = 1.0
+    bias: float = 0.0
     kind: Literal["regression"] = "regression"
 
     def __post_init__(self) -> None:
@@ -43,6 +46,7 @@ class Calibration(Target):
     ) -> Result:
         if not isfinite(value + doubt + gh + nh + residual):
             return self.withheld((*flags, "non_finite"))
+        value = self.slope * value + self.bias
         flags += self.limits.flags(gh, nh, residual)
         if value < self.lowest_value:
             flags += ("below_range",)
@@ -61,4 +65,5 @@ class Calibration(Target):
             "lowest_value": self.lowest_value,
             "highest_value": self.highest_value,
         }
-        return summary | {"kind": self.kind, "half_width": self.half_width}
+        line = {"slope": self.slope, "bias": self.bias}
+        return summary | {"kind": self.kind, "half_width": self.half_width} | line

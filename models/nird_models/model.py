@@ -16,6 +16,7 @@ from nird_models.errors import SpectrumError
 from nird_models.quantity import QUANTITIES, RATIOS, convert, require_convertible
 from nird_models.raw_check import RawCheck
 from nird_models.results import Prediction, combine
+from nird_models.transfer.record import Transfer
 
 # Batches are cut so that no working array holds more numbers than this.
 BATCH_CELLS = 250_000
@@ -44,6 +45,7 @@ class Model:
     raw_check: RawCheck
     probe_spectra: Floats
     provenance: Provenance
+    transfer: Transfer | None = None
 
     def __post_init__(self) -> None:
         require_axis(self.wavelength_nm)
@@ -72,6 +74,7 @@ class Model:
             "points": self.wavelength_nm.size,
             "raw_check": self.raw_check.summary(),
             "targets": [deepcopy(target.summary()) for target in self.targets],
+            "transfer": self.transfer.summary() if self.transfer else None,
             "notes": list(self.provenance.notes),
         }
 
@@ -127,6 +130,8 @@ class Model:
             spectra = spectra.copy()
             spectra[unusable] = self.probe_spectra[0]
 
+        if self.transfer:
+            spectra = self.transfer.apply(spectra)
         by_target = [target.results(spectra, flags) for target in self.targets]
         for row in unusable:
             for target, results in zip(self.targets, by_target, strict=True):

@@ -13,6 +13,7 @@ from nird.cli.doctor import doctor
 from nird.cli.emulate import emulate
 from nird.cli.predict import predict
 from nird.cli.train import train
+from nird.cli.transfer import transfer
 from nird.errors import NirdError
 
 app = typer.Typer(
@@ -31,6 +32,7 @@ for command in (
     doctor,
     emulate,
     train,
+    transfer,
     predict,
     convert,
 ):

@@ -55,8 +55,8 @@ def train_files(
 
     others = [Path(recipe), *filter(None, [labels_path])]
     inputs = [*list_files(paths), *others]
-    _require_writable(out, "--out", "flour.nird", inputs)
-    _require_writable(report, "--report", "flour.html", inputs)
+    require_writable(out, "--out", "flour.nird", inputs)
+    require_writable(report, "--report", "flour.html", inputs)
     if out.resolve() == report.resolve():
         raise NirdError(f"The report would overwrite the model {out}. Give --report another name.")
     table = _training_table(paths, targets, labels_path, options, tell, others)
@@ -154,7 +154,7 @@ def _units_by_target(units: Sequence[str], targets: Sequence[str]) -> dict[str, 
     return {target: unit for target in targets for unit in common} | named
 
 
-def _require_writable(out: Path, option: str, example: str, inputs: Sequence[Path]) -> None:
+def require_writable(out: Path, option: str, example: str, inputs: Sequence[Path]) -> None:
     """Find out before a long search, not after it."""
     if out.exists():
         if not out.is_file():
