@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _FIELDS = {
     "regression": ("value", "low", "high"),
+    "imported": ("value", "low", "high"),
     "classification": ("value", "low", "high", "probability"),
 }
 
@@ -74,7 +75,7 @@ def train_files(
         is_test=table.is_test,
         quantity=table.quantity or "absorbance",
         recipe=recipe,
-        units=_units_by_target(units, targets),
+        units=units_by_target(units, targets),
         jobs=jobs or cpu_count(),
         **settings,
     )
@@ -146,7 +147,7 @@ def _row(model: Model, sample_id: str, prediction: Prediction, alarm: str) -> li
     return [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row]
 
 
-def _units_by_target(units: Sequence[str], targets: Sequence[str]) -> dict[str, str]:
+def units_by_target(units: Sequence[str], targets: Sequence[str]) -> dict[str, str]:
     common = [unit for unit in units if "=" not in unit]
     if len(common) > 1:
         raise NirdError("Several units name no target. Write each as --unit TARGET=UNIT.")
@@ -161,7 +162,7 @@ def require_writable(out: Path, option: str, example: str, inputs: Sequence[Path
             raise NirdError(f"{out} is not a file. Give {option} a file name, such as {example}.")
         if any(path.exists() and out.samefile(path) for path in inputs):
             raise NirdError(
-                f"Training would overwrite its input {out}. Give {option} another name."
+                f"That would overwrite its input {out}. Give {option} another name."
             )
     try:
         tempfile.TemporaryFile(dir=out.parent).close()
