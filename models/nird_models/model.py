@@ -13,6 +13,7 @@ from nird_models.axis import AxisMap, as_floats, map_axis, require_axis
 from nird_models.calibration import Calibration
 from nird_models.classification import Classification
 from nird_models.errors import SpectrumError
+from nird_models.imported.target import ImportedTarget
 from nird_models.quantity import QUANTITIES, RATIOS, convert, require_convertible
 from nird_models.raw_check import RawCheck
 from nird_models.results import Prediction, combine
@@ -41,8 +42,8 @@ class Model:
     wavelength_nm: Floats
     quantity: str
     instrument: str | None
-    targets: tuple[Calibration | Classification, ...]
-    raw_check: RawCheck
+    targets: tuple[Calibration | Classification | ImportedTarget, ...]
+    raw_check: RawCheck | None  # an imported model may know no spectra to compare with
     probe_spectra: Floats
     provenance: Provenance
     transfer: Transfer | None = None
@@ -57,7 +58,7 @@ class Model:
             raise ValueError(f"a model needs 1 to {MAX_PROBES} probe spectra")
         self.wavelength_nm.flags.writeable = False
         self._axis_bytes = self.wavelength_nm.tobytes()
-        self._neighbours = max(len(each.pipeline.space.training_scores) for each in self.targets)
+        self._neighbours = max(each.training_rows for each in self.targets)
 
     @property
     def span_nm(self) -> tuple[float, float]:
@@ -72,7 +73,7 @@ class Model:
             "instrument": self.instrument,
             "span_nm": list(self.span_nm),
             "points": self.wavelength_nm.size,
-            "raw_check": self.raw_check.summary(),
+            "raw_check": self.raw_check.summary() if self.raw_check else None,
             "targets": [deepcopy(target.summary()) for target in self.targets],
             "transfer": self.transfer.summary() if self.transfer else None,
             "notes": list(self.provenance.notes),
@@ -113,7 +114,7 @@ class Model:
         spectra = convert(given, quantity, self.quantity)
         if axis_map.interpolation:
             spectra = axis_map.interpolation.apply(spectra)
-        flags = self.raw_check.flags(spectra)
+        flags = self.raw_check.flags(spectra) if self.raw_check else _finite_flags(spectra)
 
         if spectra is not given:
             # Conversion can turn infinity into a number, and resampling can skip a column.
@@ -137,6 +138,10 @@ class Model:
             for target, results in zip(self.targets, by_target, strict=True):
                 results[row] = target.withheld(flags[row])
         return list(map(combine, zip(*by_target, strict=True)))
+
+
+def _finite_flags(spectra: Floats) -> list[tuple[str, ...]]:
+    return [() if row.all() else ("non_finite",) for row in np.isfinite(spectra)]
 
 
 @lru_cache(maxsize=64)

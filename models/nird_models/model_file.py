@@ -75,17 +75,18 @@ def _require_probe_results(model: Model, expected: tuple[Result, ...]) -> None:
     found = _probe_results(model)
     if len(found) != len(expected):
         raise ValueError("it does not have a result for each probe spectrum")
+    rounding = {each.name: each.rounding for each in model.targets if each.kind == "imported"}
     for got, wanted in zip(found, expected, strict=True):
         for got_field, wanted_field in zip(astuple(got), astuple(wanted), strict=True):
-            if not _agree(got_field, wanted_field):
+            if not _agree(got_field, wanted_field, rounding.get(got.name, 0.0)):
                 raise ModelFileError(
                     f"The model failed its self-check: a stored spectrum gives {got_field!r} "
                     f"for {got.name}, where it gave {wanted_field!r} when saved. {_REMEDY}"
                 )
 
 
-def _agree(got: object, wanted: object) -> bool:
+def _agree(got: object, wanted: object, rounding: float) -> bool:
     if isinstance(got, float) and isinstance(wanted, float):
         # Loose enough for another processor's rounding.
-        return isclose(got, wanted, rel_tol=1e-7, abs_tol=1e-9)
+        return isclose(got, wanted, rel_tol=1e-7, abs_tol=max(rounding, 1e-9))
     return got == wanted

@@ -8,6 +8,8 @@ Status: TypeAlias = Literal["ok", "warning", "invalid"]
 
 FLAG_STATUS: dict[str, Status] = {
     "resampled": "ok",
+    "interval_unvalidated": "ok",
+    "no_outlier_check": "warning",
     "gh_high": "warning",
     "nh_high": "warning",
     "residual_high": "warning",
@@ -17,6 +19,9 @@ FLAG_STATUS: dict[str, Status] = {
     "jagged": "warning",
     "below_range": "warning",
     "above_range": "warning",
+    "linear_out_of_range": "warning",
+    "linear_disagrees": "warning",
+    "model_unproven": "warning",
     "class_distance_high": "warning",
     "low_probability": "warning",
     "none_of_these": "warning",
@@ -59,6 +64,10 @@ class Prediction:
     status: Status
     flags: tuple[str, ...]
     results: tuple[Result, ...]
+
+
+def range_flags(value: float, lowest: float, highest: float) -> tuple[str, ...]:
+    return ("below_range",) if value < lowest else ("above_range",) if value > highest else ()
 
 
 @cache

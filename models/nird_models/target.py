@@ -1,4 +1,4 @@
-"""What every kind of target has: a pipeline, and limits on how unusual a spectrum may be."""
+"""What every trained target has: a pipeline, and limits on how unusual a spectrum may be."""
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
@@ -35,12 +35,11 @@ class Limits:
 
 
 @dataclass(eq=False)
-class Target(ABC):
+class Output(ABC):
+    """Anything that a model gives a result for."""
+
     name: str
     unit: str | None
-    pipeline: Pipeline
-    limits: Limits
-    figures: dict[str, Any]
 
     @abstractmethod
     def results(self, spectra: Floats, input_flags: list[tuple[str, ...]]) -> list[Result]:
@@ -56,6 +55,17 @@ class Target(ABC):
         return Result(
             self.name, None, self.unit, None, None, None, "invalid", flags, gh, nh, residual
         )
+
+
+@dataclass(eq=False)
+class Target(Output):
+    pipeline: Pipeline
+    limits: Limits
+    figures: dict[str, Any]
+
+    @property
+    def training_rows(self) -> int:
+        return len(self.pipeline.space.training_scores)
 
     def summary(self) -> dict[str, Any]:
         return {

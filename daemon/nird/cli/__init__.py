@@ -11,6 +11,7 @@ from nird.cli.convert import convert
 from nird.cli.daemon import demo, init, serve
 from nird.cli.doctor import doctor
 from nird.cli.emulate import emulate
+from nird.cli.import_model import import_model
 from nird.cli.predict import predict
 from nird.cli.train import train
 from nird.cli.transfer import transfer
@@ -37,6 +38,7 @@ for command in (
     convert,
 ):
     app.command()(command)
+app.command("import")(import_model)
 
 
 def _print_version(asked: bool) -> None:

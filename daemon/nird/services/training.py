@@ -161,9 +161,7 @@ def require_writable(out: Path, option: str, example: str, inputs: Sequence[Path
         if not out.is_file():
             raise NirdError(f"{out} is not a file. Give {option} a file name, such as {example}.")
         if any(path.exists() and out.samefile(path) for path in inputs):
-            raise NirdError(
-                f"That would overwrite its input {out}. Give {option} another name."
-            )
+            raise NirdError(f"That would overwrite its input {out}. Give {option} another name.")
     try:
         tempfile.TemporaryFile(dir=out.parent).close()
     except OSError as error:

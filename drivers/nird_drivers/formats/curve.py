@@ -18,10 +18,10 @@ def read_curve(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Ascending wavelengths in nm and their values, as written: per cent stays per cent."""
     source = str(path)
     sheet = text_sheet(path, read_file(Path(path)))
-    delimiter, records = _find_rows(sheet)
+    delimiter, records = find_rows(sheet)
     values = (cell for record in records for cell in record.cells[1:])
     decimal_mark = sheet.find_decimal_mark(values, delimiter)
-    points = np.array([_point(record, decimal_mark, source) for record in records])
+    points = np.array([read_point(record, decimal_mark, source) for record in records])
     if len(points) < 2:
         raise FormatError(f"{source} holds one point only. A curve needs at least two.")
     order = ascending_order(points[:, 0], source)
@@ -32,7 +32,7 @@ def _starts_with_wavelength(record: Record) -> bool:
     return record.width > 1 and heading_nm(record.cells[0]) is not None
 
 
-def _find_rows(sheet: Sheet) -> tuple[str, list[Record]]:
+def find_rows(sheet: Sheet) -> tuple[str, list[Record]]:
     """The delimiter that gives the most points, and its rows from the first point on."""
     readings: dict[str, list[Record]] = {}
     for delimiter in (*sheet.delimiters, " "):
@@ -49,7 +49,7 @@ def _find_rows(sheet: Sheet) -> tuple[str, list[Record]]:
     return delimiter, list(rows)
 
 
-def _point(record: Record, decimal_mark: str | None, source: str) -> tuple[float, float]:
+def read_point(record: Record, decimal_mark: str | None, source: str) -> tuple[float, float]:
     where, cells = f"{source}, line {record.line}", record.cells
     wavelength_nm = heading_nm(cells[0])
     if wavelength_nm is None or len(cells) < 2 or is_missing(cells[1]) or any(cells[2:]):
