@@ -9,7 +9,7 @@ from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize
 
 from nird_models.arrays import Floats, Indices
-from nird_models.parts.matern import distances
+from nird_models.parts.matern import distances_from
 
 EVALUATIONS = 20
 OFFSET_VARIANCE = 100.0
@@ -77,20 +77,24 @@ def negative_log_evidence(
     products = weighted @ weighted.T
     covariance = kernel.linear * products + OFFSET_VARIANCE
     if kernel.curved:
-        scaled = kernel.rate * weighted
-        distance = distances(scaled, scaled, np.vecdot(scaled, scaled))
+        norms = products.diagonal()
+        distance = kernel.rate * distances_from(products.copy(), norms, norms)
         decay = kernel.curved * np.exp(-distance)
         bent = decay * (1 + distance)
         covariance += bent
     covariance.flat[:: rows + 1] += 1
-    root = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
+    # LAPACK works in place on the transpose, and leaves zeros in one triangle of the inverse.
+    root = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
     half_log_determinant = np.log(root.diagonal()).sum()
-    inverse = dpotri(root, lower=True, overwrite_c=True)[0]
-    inverse += np.tril(inverse, -1).T
+    triangle = dpotri(root, lower=True, overwrite_c=True)[0].T
+    inverse = np.ascontiguousarray(triangle + triangle.T)
+    inverse.flat[:: rows + 1] /= 2
     solved = inverse @ y
     misfit = y @ solved
 
-    by_covariance = (inverse - np.outer(solved, solved * (rows / misfit))) / 2
+    by_covariance = inverse
+    by_covariance -= np.outer(solved, solved * (rows / misfit))
+    by_covariance /= 2
     by_products = kernel.linear * by_covariance
     by_scale = np.array([np.vdot(by_products, products), 0, 0])
     if kernel.curved:

@@ -6,11 +6,15 @@ from nird_models.arrays import Floats
 
 
 def distances(rows: Floats, centres: Floats, centre_norms: Floats) -> Floats:
-    found: Floats = rows @ centres.T
-    found *= -2
-    found += centre_norms
-    found += np.vecdot(rows, rows)[:, None]
-    return np.sqrt(found.clip(min=0, out=found), out=found)
+    return distances_from(rows @ centres.T, np.vecdot(rows, rows), centre_norms)
+
+
+def distances_from(products: Floats, row_norms: Floats, centre_norms: Floats) -> Floats:
+    """From inner products, which it overwrites, and squared lengths."""
+    products *= -2
+    products += centre_norms
+    products += row_norms[:, None]
+    return np.sqrt(np.maximum(products, 0, out=products), out=products)
 
 
 def matern(distance: Floats) -> Floats:

@@ -14,6 +14,9 @@ from nird_models.training.chains import Chain
 from nird_models.training.folds import assign_folds
 from nird_models.training.recipe import Recipe, Scheme
 
+# With so many samples, a quarter less hardly changes a model, and each fold is costly.
+MANY_SAMPLES, FOLDS_FOR_MANY = 2000, 4
+
 
 @dataclass(frozen=True)
 class Split:
@@ -38,6 +41,8 @@ class Plan:
 
 def make_plan(recipe: Recipe, data: TrainingSet) -> Plan:
     validation = recipe.validation
+    if "folds" not in validation.model_fields_set and data.group.max() >= MANY_SAMPLES:
+        validation = validation.model_copy(update={"folds": FOLDS_FOR_MANY})
     held_out = _held_out(validation, data, np.ones(len(data.y), dtype=bool))
     plain_folds = validation.scheme == "folds" and validation.repeats == 1
 
