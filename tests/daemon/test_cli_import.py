@@ -93,6 +93,13 @@ def test_test_rows_change_neither_interval_nor_range(tmp_path):
     assert after["figures"]["test"]["rmse"] > 49
 
 
+def test_column_names_give_the_wavelengths():
+    named = PLSRegression(6).fit(X, Y)
+    named.feature_names_in_ = np.array([f"X{nm}" for nm in NM], dtype=object)
+    dump(named, "m.skops")
+    np.testing.assert_array_equal(imported("m.skops").wavelength_nm, NM)
+
+
 def test_a_table_with_falling_columns_gives_that_order(tmp_path):
     write_table(tmp_path / "falling.csv", slice(None, None, -1))
     assert "no better than guessing" in run_import("m.skops --table falling.csv").stderr
@@ -132,6 +139,7 @@ def test_forms_of_a_table_of_coefficients(text, option, tmp_path):
         (b"x", "c.skops", "skops cannot read"),
         ("", "m.skops", "--wavelengths"),
         ("1100\n1200\n", "m.skops --wavelengths c.csv", "there are 2 wavelengths"),
+        ("nm\nn/a\n1100\n1200\n", "m.skops --wavelengths c.csv", "'n/a'"),
         ("", "m.csv --error 0", "above 0"),
         ("", "m.csv --error much", "not a number"),
         ("", "m.csv --target fat", "2 target"),

@@ -1,6 +1,7 @@
 """Reads what comes with a model from other software: its coefficients, or its wavelengths."""
 
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nird_drivers.errors import FormatError
-from nird_drivers.formats.axis import ascending_order, stated_unit, usual_unit
+from nird_drivers.formats.axis import ascending_order, names_axis, stated_unit, usual_unit
 from nird_drivers.formats.cells import is_number, name_key, quoted
 from nird_drivers.formats.curve import find_rows, read_point
 from nird_drivers.formats.headings import find_headings, heading_nm
@@ -31,6 +32,8 @@ def read_coefficients(path: Path) -> Coefficients:
     points, intercepts, heading = [], [], ""
     for record in records:
         if name_key(record.cell(0)).rstrip(":") in _INTERCEPT_NAMES:
+            if not is_number(record.cell(1)):
+                raise FormatError(f"{path}, line {record.line}: the intercept needs a number.")
             as_point = Record(record.line, SEPARATOR.join(["0", *record.cells[1:]]))
             intercepts.append(read_point(as_point, mark, sheet.name)[1])
         # A mistyped first row must not pass for a heading: its term would be lost.
@@ -55,7 +58,10 @@ def read_wavelengths(path: Path) -> NDArray[np.float64]:
             return _as_axis(names, "", path)
     lines = [line.strip(' \t;,"') for line in sheet.lines]
     lines = [line for line in lines if line]
-    first = next((at for at, line in enumerate(lines) if line[0].isdigit()), 0)
+    above = list(takewhile(lambda line: not line[0].isdigit(), lines))
+    # Whatever follows the heading is an entry, so that a faulty first one is not skipped.
+    named = [count for count, line in enumerate(above, start=1) if names_axis(line)]
+    first = max(named, default=min(len(above), 1))
     cells = lines[first:] if len(lines) > first + 1 else "".join(lines[first:]).split()
     return _as_axis(cells, lines[first - 1] if first else "", path)
 

@@ -31,7 +31,7 @@ CHEMOTOOLS = (
 _LINEAR = {
     *("StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler"),
     *("PCA", "IncrementalPCA", "TruncatedSVD", "SavitzkyGolay", "SavitzkyGolayFilter"),
-    *("VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFromModel", "RFE"),
+    *("VarianceThreshold", "SelectKBest", "SelectPercentile", "RFE"),
     *("PLSRegression", "LinearRegression", "LinearSVR", "HuberRegressor", "SGDRegressor"),
     *("Ridge", "RidgeCV", "Lasso", "LassoCV", "ElasticNet", "ElasticNetCV"),
     *("BayesianRidge", "ARDRegression"),
