@@ -86,6 +86,10 @@ def train(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Cores to use; all by default. The model is the same.")
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Search on this Dask cluster, which you must trust."),
+    ] = None,
     budget: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="Bounds auto's search. The model then varies by run."),
@@ -119,6 +123,7 @@ def train(
             options=ReadOptions(block, x_unit, quantity, correct_joins),
             tell=tell,
             jobs=jobs,
+            scheduler=scheduler,
             instrument=instrument,
             positive=positive,
             compare=compare,

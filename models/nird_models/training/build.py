@@ -15,6 +15,7 @@ from nird_models.arrays import Floats
 from nird_models.errors import TrainingError
 from nird_models.model import Model, Provenance
 from nird_models.training.calibrate import Goal
+from nird_models.training.cluster import PACKAGES, open_workers
 from nird_models.training.held_back import predict_test_rows
 from nird_models.training.labels import positive_classes
 from nird_models.training.raw_limits import learn_raw_check
@@ -22,7 +23,7 @@ from nird_models.training.recipe import load_recipe
 from nird_models.training.run import Run, TargetRun
 from nird_models.training.study import study
 from nird_models.training.table import Table, make_tables, require_trainable
-from nird_models.training.workers import Progress, Workers
+from nird_models.training.workers import Progress
 
 PROBES = 5
 
@@ -49,12 +50,14 @@ def run_training(
     instrument: str | None = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     budget_s: float | None = None,
     progress: Progress | None = None,
 ) -> Run:
     """Build a model for each entry of `labels`, in which NaN or None marks a missing value.
 
     Rows with the same sample ID are replicates. Rows marked in `is_test` are only reported on.
+    With `scheduler`, the address of a Dask cluster, the searches run there and `jobs` is unused.
     """
     units = units or {}
     if unknown := sorted(units.keys() - labels.keys()):
@@ -88,14 +91,14 @@ def run_training(
             compare,
             seed,
             (budget_s or inf) / len(labels),
-            Workers(jobs, report),
+            replace(workers, progress=report),
         )
 
     # BLAS rounds differently with each thread count, and the model must depend on the seed alone.
-    with threadpool_limits(1):
+    with threadpool_limits(1), open_workers(jobs, scheduler) as workers:
         targets, runs = zip(*map(follow, labels), strict=True)
         notes = [*(note for run in runs for note in run.notes), *notes]
-        versions = {name: version(name) for name in ("nird", "numpy", "scipy", "scikit-learn")}
+        versions = {name: version(name) for name in PACKAGES}
         ordinary = _ordinary_spectra(training, runs)
         model = Model(
             training.wavelength_nm,

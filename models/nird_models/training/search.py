@@ -56,15 +56,23 @@ class _Tuned(NamedTuple):
     errors: tuple[TrainingError, ...]
 
 
-@dataclass
+@dataclass(eq=False)
 class _Trial:
     """One chain with one grid of predictors, and the splits that need them tuned."""
 
     chain: Chain
     grid: list[Predictor]
-    tuned: dict[int, _Tuned | None] = field(default_factory=dict)
+    splits: set[int] = field(default_factory=set)
+
+
+@dataclass
+class _Fits:
+    """A trial's work in hand, which never leaves the part that tunes it."""
+
+    chain: Chain
+    grid: list[Predictor]
     # The rows that each fit leaves out, and what it makes of them, by the bytes of that mask.
-    masks: dict[bytes, Mask] = field(default_factory=dict)
+    masks: dict[bytes, Mask]
     predictions: dict[bytes, Floats] = field(default_factory=dict)
     errors: dict[bytes, list[TrainingError]] = field(default_factory=lambda: defaultdict(list))
 
@@ -93,7 +101,7 @@ def search(
         grid = methods[method].predictors
         trial = trials.setdefault((key_of(chain), grid_keys[method]), _Trial(chain, grid))
         if len(grid) * len(methods[method].chains) > 1:
-            trial.tuned[split] = None
+            trial.splits.add(split)
         return trial
 
     bounds = np.cumsum([0, *(len(method.chains) for method in methods)])
@@ -104,13 +112,18 @@ def search(
     ]
     families: dict[Hashable, list[_Trial]] = defaultdict(list)
     for trial in trials.values():
-        if trial.tuned:
+        if trial.splits:
             families[key_of(trial.chain[: row_free_length(trial.chain) + 1])].append(trial)
     tune = partial(_tune, splits=splits, parsimony=parsimony, shared=Prefixes(data))
-    workers.map("searching the grid", tune, list(families.values()), data)
+    by_family = workers.map("searching the grid", tune, list(families.values()), data)
+    tuned = {
+        trial: by_split
+        for family, found in zip(families.values(), by_family, strict=True)
+        for trial, by_split in zip(family, found, strict=True)
+    }
     return [
         [
-            _choose(split, *each)
+            _choose(split, tuned, *each)
             for each in zip(methods, offered[split], entered[split], strict=True)
         ]
         for split in range(len(splits))
@@ -119,6 +132,7 @@ def search(
 
 def _choose(
     split: int,
+    tuned: dict[_Trial, dict[int, _Tuned]],
     method: Method,
     chains: list[Chain | TrainingError],
     trials: list[_Trial | TrainingError],
@@ -128,9 +142,9 @@ def _choose(
     for index, trial in enumerate(trials):
         if isinstance(trial, TrainingError):
             errors.append(trial)
-        elif losses.size > 1 and (tuned := trial.tuned[split]):
-            losses[index], settings[index] = tuned.losses, tuned.setting
-            errors += tuned.errors
+        elif losses.size > 1:
+            losses[index], settings[index], met = tuned[trial][split]
+            errors += met
     for error in errors:
         if not isinstance(error, UnsuitableSetting):
             return error
@@ -153,29 +167,38 @@ def _tune(
     splits: Sequence[Split],
     parsimony: float,
     shared: Prefixes,
-) -> None:
-    """Tune trials whose chains agree up to the first step that learns from the rows."""
-    for trial in family:
-        for index in trial.tuned:
-            left_out = splits[index].tuning | ~splits[index].fitted
-            trial.masks |= {held.tobytes(): held for held in left_out}
-    _predict_family(family, data, shared)
-    for trial in family:
-        for index in trial.tuned:
-            split = splits[index]
-            rows, predicted, errors = [], [], []
-            for scored, held in zip(split.tuning, split.tuning | ~split.fitted, strict=True):
-                rows.append(np.flatnonzero(scored))
-                predicted.append(trial.predictions[held.tobytes()][scored[held]])
-                errors += trial.errors[held.tobytes()]
-            losses, setting = _simplest_near_best(
-                data, np.concatenate(rows), np.concatenate(predicted), parsimony
-            )
-            trial.tuned[index] = _Tuned(losses, setting, tuple(errors))
-        trial.predictions.clear()
+) -> list[dict[int, _Tuned]]:
+    """Tune trials whose chains agree up to the first step that learns from the rows.
+
+    Gives each trial's result by split. `shared` only saves time: an empty one gives the same.
+    """
+
+    def left_out(index: int) -> Mask:
+        return splits[index].tuning | ~splits[index].fitted
+
+    def masks(trial: _Trial) -> dict[bytes, Mask]:
+        return {held.tobytes(): held for index in sorted(trial.splits) for held in left_out(index)}
+
+    def score(fits: _Fits, index: int) -> _Tuned:
+        rows, predicted, errors = [], [], []
+        for scored, held in zip(splits[index].tuning, left_out(index), strict=True):
+            rows.append(np.flatnonzero(scored))
+            predicted.append(fits.predictions[held.tobytes()][scored[held]])
+            errors += fits.errors[held.tobytes()]
+        losses, setting = _simplest_near_best(
+            data, np.concatenate(rows), np.concatenate(predicted), parsimony
+        )
+        return _Tuned(losses, setting, tuple(errors))
+
+    in_hand = [_Fits(trial.chain, trial.grid, masks(trial)) for trial in family]
+    _predict_family(in_hand, data, shared)
+    return [
+        {index: score(fits, index) for index in trial.splits}
+        for trial, fits in zip(family, in_hand, strict=True)
+    ]
 
 
-def _predict_family(family: list[_Trial], data: TrainingSet, shared: Prefixes) -> None:
+def _predict_family(family: list[_Fits], data: TrainingSet, shared: Prefixes) -> None:
     chain = family[0].chain
     length = row_free_length(chain)
     try:
@@ -208,7 +231,7 @@ def _predict_family(family: list[_Trial], data: TrainingSet, shared: Prefixes) -
             )
 
 
-def _predict(trial: _Trial, data: TrainingSet, held_out: Mask) -> None:
+def _predict(trial: _Fits, data: TrainingSet, held_out: Mask) -> None:
     keys = [held.tobytes() for held in held_out]
     try:
         found = trial.grid[0].predict_held_out(trial.grid, data, held_out)
@@ -227,7 +250,7 @@ def _predict(trial: _Trial, data: TrainingSet, held_out: Mask) -> None:
         _fail(trial, list(held_out), data, error)
 
 
-def _fail(trial: _Trial, masks: list[Mask], data: TrainingSet, error: TrainingError | None) -> None:
+def _fail(trial: _Fits, masks: list[Mask], data: TrainingSet, error: TrainingError | None) -> None:
     classes = (len(data.classes),) if data.classes else ()
     for held in masks:
         trial.predictions[held.tobytes()] = np.full((held.sum(), len(trial.grid), *classes), np.nan)

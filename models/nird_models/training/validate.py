@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from nird_models.arrays import Floats, Indices
+from nird_models.arrays import Floats, Indices, Mask
 from nird_models.errors import TrainingError
 from nird_models.figures import agreement, class_agreement
 from nird_models.pipeline import pretreat
@@ -33,16 +34,9 @@ def validate(
     """Each method's outcome, or the reason why it has none."""
     choices = search(methods, samples.data, plan.splits, parsimony, workers)
     scans = [np.flatnonzero(samples.scans_of(split.held)) for split in plan.judged]
-
-    def judge(index: int, data: TrainingSet) -> list[tuple[Floats, int] | TrainingError]:
-        prefixes = Prefixes(data.rows(plan.judged[index].fitted))
-        found = []
-        for done, choice in enumerate(choices[index]):
-            data.progress(done / len(methods))
-            found.append(_fit_and_answer(choice, prefixes, samples.scans.spectra[scans[index]]))
-        return found
-
-    answers = workers.map("validating", judge, range(len(scans)), samples.data)
+    parts = [(split.fitted, choices[at], scans[at]) for at, split in enumerate(plan.judged)]
+    judge = partial(_judge, spectra=samples.scans.spectra)
+    answers = workers.map("validating", judge, parts, samples.data)
 
     def outcome(method: int) -> Outcome | TrainingError:
         own: list[Any] = [each[method] for each in choices]
@@ -56,6 +50,19 @@ def validate(
         )
 
     return list(map(outcome, range(len(methods))))
+
+
+def _judge(
+    part: tuple[Mask, list[Choice | TrainingError], Indices], data: TrainingSet, spectra: Floats
+) -> list[tuple[Floats, int] | TrainingError]:
+    """Fit each of a split's choices on its fitting rows, and answer its held-out scans."""
+    fitted, choices, scans = part
+    prefixes = Prefixes(data.rows(fitted))
+    found = []
+    for done, choice in enumerate(choices):
+        data.progress(done / len(choices))
+        found.append(_fit_and_answer(choice, prefixes, spectra[scans]))
+    return found
 
 
 def _fit_and_answer(

@@ -12,9 +12,27 @@ from nird_models.step import TrainingSet
 Progress: TypeAlias = Callable[[str, float], None]
 
 # A wait without an end cannot be interrupted on Windows.
-_WAIT_S = 0.2
-_Part = TypeVar("_Part")
-_Found = TypeVar("_Found")
+WAIT_S = 0.2
+Part = TypeVar("Part")
+Found = TypeVar("Found")
+
+
+def ignore_progress(stage: str, share: float) -> None:
+    pass
+
+
+class Tally:
+    """The progress of a stage, from that of its parts. It never falls, even if a part restarts."""
+
+    def __init__(self, stage: str, parts: int, progress: Progress) -> None:
+        self._stage, self._progress = stage, progress
+        self._lock, self._shares = Lock(), [0.0] * parts
+
+    def advance(self, index: int, share: float) -> None:
+        with self._lock:
+            if share > self._shares[index]:
+                self._shares[index] = share
+                self._progress(self._stage, sum(self._shares) / len(self._shares))
 
 
 @dataclass(frozen=True)
@@ -25,22 +43,22 @@ class Workers:
     def map(
         self,
         stage: str,
-        work: Callable[[_Part, TrainingSet], _Found],
-        parts: Sequence[_Part],
+        work: Callable[[Part, TrainingSet], Found],
+        parts: Sequence[Part],
         data: TrainingSet,
-    ) -> list[_Found]:
-        """`work` on each part, with `data` carrying that part's threads and its progress hook."""
-        stopped, lock, shares = Event(), Lock(), [0.0] * len(parts)
+    ) -> list[Found]:
+        """`work` on each part, with `data` carrying that part's threads and its progress hook.
+
+        `work` must return all that it finds, for on a cluster it runs on copies, perhaps twice.
+        """
+        stopped, tally = Event(), Tally(stage, len(parts), self.progress)
         threads = min(self.jobs, len(parts))
 
-        def run(index: int) -> _Found:
+        def run(index: int) -> Found:
             def advance(share: float) -> None:
                 if stopped.is_set():
                     raise CancelledError
-                with lock:
-                    if share > shares[index]:
-                        shares[index] = share
-                        self.progress(stage, sum(shares) / len(shares))
+                tally.advance(index, share)
 
             found = work(parts[index], replace(data, jobs=self.jobs // threads, progress=advance))
             advance(1.0)
@@ -52,7 +70,7 @@ class Workers:
         try:
             futures = [pool.submit(run, index) for index in range(len(parts))]
             for future in futures:
-                while wait([future], _WAIT_S).not_done:
+                while wait([future], WAIT_S).not_done:
                     pass
                 future.result()
             return [future.result() for future in futures]
