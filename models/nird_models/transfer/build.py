@@ -69,7 +69,7 @@ def transfer(
             wavelength_nm=second.own_nm.copy(),
             instrument=instrument,
             targets=tuple(moved),
-            raw_check=moved_raw_check(model.raw_check, second.own_nm, pairs),
+            raw_check=model.raw_check and moved_raw_check(model.raw_check, second.own_nm, pairs),
             probe_spectra=pairs.own_scans[:PROBES].copy(),
             provenance=replace(model.provenance, notes=tuple(notes)),
             transfer=Transfer(second.own_nm.copy(), model.wavelength_nm, correction, figures),

@@ -5,7 +5,7 @@ still say how much samples vary, and the pairs add only what the correction leav
 """
 
 from dataclasses import replace
-from math import hypot
+from math import hypot, sqrt
 from typing import TypeVar
 
 import numpy as np
@@ -29,9 +29,25 @@ def widened_calibration(
 ) -> Calibration:
     margin = float(stdtrit(len(pairs.ids) - 2, 0.975)) * error
     stated_error = hypot(target.figures["stated_error"], error)
-    widened = _widened(target, _left_behind(target, held_out, pairs), stated_error, error)
-    half_width = hypot(target.half_width, margin)
-    return replace(widened, half_width=half_width, slope=line[0], bias=line[1])
+    left, companion = _left_behind(target, held_out, pairs), target.companion
+    if companion:
+        found, wanted = (target.pipeline.measure(each)[0] for each in (held_out, pairs.primary))
+        linear = left @ companion.coef
+        added = (linear - found + wanted[pairs.sample_of_scan]) ** 2
+        scatter = sqrt(np.mean(linear**2))
+        companion = replace(
+            companion,
+            lowest_value=companion.lowest_value - scatter,
+            highest_value=companion.highest_value + scatter,
+            largest_difference=sqrt(_raised(companion.largest_difference**2, added)),
+        )
+    return replace(
+        _widened(target, left, stated_error, error),
+        companion=companion,
+        slope=line[0],
+        bias=line[1],
+        transfer_half_width=margin,
+    )
 
 
 def widened_classification(
@@ -43,9 +59,16 @@ def widened_classification(
     changed = float(np.mean(found != wanted[pairs.sample_of_scan]))
     left = _left_behind(target, held_out, pairs)
     distance = np.mean((left @ target.centres.projection) ** 2, axis=1)
+    steps = *target.pipeline.pretreatment, *target.pipeline.reduction
+    reduced = pretreat(steps, held_out) - pretreat(steps, pairs.primary)[pairs.sample_of_scan]
+    separations = []
+    for each in target.separations:
+        added = np.mean(((reduced if each.reduced else left) @ each.centres.projection) ** 2, 1)
+        separations.append(replace(each, limit=_raised(each.limit, added)))
     return replace(
         _widened(target, left, min(target.figures["stated_error"] + changed, 1.0), changed),
         class_distance_limit=_raised(target.class_distance_limit, distance),
+        separations=tuple(separations),
     )
 
 

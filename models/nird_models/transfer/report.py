@@ -11,8 +11,9 @@ def transfer_lines(model: Model) -> Iterator[str]:
         figures = target["figures"]
         yield target["name"] + (f" ({target['unit']})" if target["unit"] else "")
         yield (
-            f"  stated error  {figures['stated_error']:.4g}: {figures['primary']['stated_error']:.4g}"
-            f" on the primary, and {figures['transfer_error']:.4g} from the transfer"
+            f"  stated error  {figures['stated_error']:.4g}: "
+            f"{figures['primary']['stated_error']:.4g} on the primary, "
+            f"and {figures['transfer_error']:.4g} from the transfer"
         )
         if summary["transfer"]["method"] == "slope-bias":
             yield f"  correction    slope {target['slope']:.4g}, bias {target['bias']:.4g}"
