@@ -42,5 +42,21 @@ class ClassCentres:
     def distance(self, spectra: Floats) -> Floats:
         """The squared Mahalanobis distance per factor, as in GH."""
         offsets = (spectra @ self.projection)[:, None] - self.centres
-        nearest: Floats = np.vecdot(offsets, offsets).min(axis=1) / self.projection.shape[1]
+        nearest: Floats = np.vecdot(offsets, offsets).min(axis=1) / max(offsets.shape[2], 1)
         return nearest
+
+
+@dataclass(eq=False)
+class Separation:
+    """A further class distance, on the whole pretreated spectrum or on what the classifier gets."""
+
+    reduced: bool
+    centres: ClassCentres
+    limit: float
+
+    def __post_init__(self) -> None:
+        if self.limit <= 0:
+            raise ValueError("the limit of a class distance is not positive")
+
+    def excess(self, whole: Floats, reduced: Floats) -> Floats:
+        return self.centres.distance(reduced if self.reduced else whole) / self.limit

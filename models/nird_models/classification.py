@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from math import inf, isfinite
 from typing import Any, Literal
 
+import numpy as np
+
 from nird_models.arrays import Floats
-from nird_models.class_centres import ClassCentres
+from nird_models.class_centres import ClassCentres, Separation
 from nird_models.pipeline import pretreat
 from nird_models.results import INVALID_FACTOR, NO_CLASS, Result, status_of
 from nird_models.step import Classifier
@@ -19,6 +21,8 @@ class Classification(Target):
     centres: ClassCentres
     class_distance_limit: float
     lowest_probability: float
+    separations: tuple[Separation, ...]
+    proven: bool  # validation showed that it tells the classes apart
     kind: Literal["classification"] = "classification"
 
     def __post_init__(self) -> None:
@@ -35,11 +39,14 @@ class Classification(Target):
         whole = pretreat(self.pipeline.pretreatment, spectra)
         reduced = pretreat(self.pipeline.reduction, whole)
         probabilities = self._classifier.apply(reduced)
+        excess = self.centres.distance(whole) / self.class_distance_limit
+        for separation in self.separations:
+            excess = np.maximum(excess, separation.excess(whole, reduced))
         columns = (
             probabilities.argmax(axis=1),
             probabilities.max(axis=1),
             self._classifier.belongs(reduced),
-            self.centres.distance(whole),
+            excess,
             *self.pipeline.space.distances(whole),
         )
         return list(map(self._judge, input_flags, *(column.tolist() for column in columns)))
@@ -50,23 +57,23 @@ class Classification(Target):
         likeliest: int,
         probability: float,
         belongs: bool,
-        distance: float,
+        class_excess: float,
         gh: float,
         nh: float,
         residual: float,
     ) -> Result:
-        if not isfinite(probability + distance + gh + nh + residual):
+        if not isfinite(probability + class_excess + gh + nh + residual):
             return self.withheld((*flags, "non_finite"))
         limits = self.limits
         # Where a number would be withheld, a classifier still has a true answer: no class.
         flags += limits.flags(gh, nh, residual, extreme_factor=inf)
-        if distance > self.class_distance_limit:
+        if class_excess > 1:
             flags += ("class_distance_high",)
         if status_of(flags) == "invalid":
             return self.withheld((*flags, "none_of_these"), gh, nh, residual)
-        excess = max(
-            gh / limits.gh, residual / limits.residual, distance / self.class_distance_limit
-        )
+        if not self.proven:
+            flags += ("model_unproven",)
+        excess = max(gh / limits.gh, residual / limits.residual, class_excess)
         value, stated = NO_CLASS, None
         if not belongs or excess > INVALID_FACTOR:
             flags += ("none_of_these",)
@@ -83,7 +90,8 @@ class Classification(Target):
         summary = super().summary()
         summary["limits"] |= {
             "class_distance": self.class_distance_limit,
+            "further_class_distances": [each.limit for each in self.separations],
             "lowest_probability": self.lowest_probability,
         }
-        classes = {"classes": list(self.classes), "positive": self.positive}
+        classes = {"classes": list(self.classes), "positive": self.positive, "proven": self.proven}
         return summary | {"kind": self.kind} | classes

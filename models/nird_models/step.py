@@ -50,6 +50,8 @@ class TrainingSet:
 @dataclass(eq=False, repr=False)
 class Step(ABC):
     takes_classes: ClassVar[bool] = False  # it needs a class, not a number, for each row
+    # True where the output stops following a spectrum that leaves the training set.
+    flattens: ClassVar[bool] = False
 
     n_features_in_: int = field(init=False)
 
@@ -181,6 +183,12 @@ class Selector(Transformer):
 
     def learn(self, data: TrainingSet) -> None:
         self.columns_ = np.unique(self.select(data))
+
+    def prepare(self) -> None:
+        columns = self.columns_
+        known = np.intersect1d(columns, np.arange(self.n_features_in_))
+        if not columns.size or not np.array_equal(columns, known):
+            raise ValueError(f"the wavelengths that {self.kind()} keeps do not match its input")
 
     def apply(self, spectra: Floats) -> Floats:
         return spectra[:, self.columns_]

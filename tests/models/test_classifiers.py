@@ -160,7 +160,7 @@ def test_sharpness_minimises_the_penalised_cross_entropy():
     decisions, own = data.spectra[:, :4], np.eye(4, dtype=bool)[data.y.astype(int)]
     margin = decisions[own] - decisions[~own].reshape(60, 3).max(axis=1)
     narrow = np.percentile(abs(margin), 25)
-    penalty = margin.clip(-narrow, narrow).sum() / 17
+    penalty = margin.clip(-narrow, narrow).sum() / (60 / 2 + 2)
     best = minimize_scalar(lambda s: s * penalty - log_softmax(s * decisions, axis=1)[own].sum())
     assert fit_sharpness(decisions[None], data)[0] == pytest.approx(best.x, rel=1e-4)
 

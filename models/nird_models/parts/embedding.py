@@ -27,6 +27,8 @@ MAX_LOCAL_VALUES = 50_000_000
 
 @dataclass(eq=False, repr=False)
 class Embedding(Transformer):
+    flattens = True
+
     neighbours: int = 8
     components: int = 2
     centre_: Floats = field(init=False)

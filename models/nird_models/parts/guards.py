@@ -1,6 +1,5 @@
 """Refusals and notes that several steps word alike."""
 
-from math import inf
 from typing import Any
 
 from nird_models.errors import TrainingError
@@ -8,12 +7,23 @@ from nird_models.step import Step, TrainingSet
 
 # One rows x rows matrix then takes 200 MB, and a fit holds about five.
 MAX_KERNEL_ROWS = 5000
+# Squares and products of settings within these stay well inside the range of a float.
+SMALLEST_SETTING, LARGEST_SETTING = 1e-30, 1e30
+# Where no margin exists, libsvm's time grows with the cost, and it cannot be interrupted.
+MAX_COST = 1e6
 
 
 def require_positive(**settings: float) -> None:
     for name, value in settings.items():
-        if not 0 < value < inf:
-            raise ValueError(f"{name} must be above 0")
+        if not SMALLEST_SETTING <= value <= LARGEST_SETTING:
+            span = f": from {SMALLEST_SETTING:g} to {LARGEST_SETTING:g}" if value > 0 else ""
+            raise ValueError(f"{name} must be above 0{span}")
+
+
+def require_solvable_cost(cost: float) -> None:
+    require_positive(cost=cost)
+    if cost > MAX_COST:
+        raise ValueError(f"cost must be at most {MAX_COST:g}")
 
 
 def require_kernel_fits(kind: str, rows: int) -> None:

@@ -53,12 +53,6 @@ class PlsSelector(Selector):
     def check_settings(self) -> None:
         require_positive(**self.get_params())
 
-    def prepare(self) -> None:
-        columns = self.columns_
-        known = np.intersect1d(columns, np.arange(self.n_features_in_))
-        if not columns.size or not np.array_equal(columns, known):
-            raise ValueError(f"the wavelengths that {self.kind()} keeps do not match its input")
-
     def details(self) -> dict[str, Any]:
         return dict(getattr(self, "_details", {}))
 
@@ -117,7 +111,8 @@ class PlsSelector(Selector):
             )
         if not varying or not np.ptp(data.y):
             raise TrainingError(
-                f"{self.kind()} has nothing to choose by: every sample has the same "
+                f"{self.kind()} has nothing to choose by: the {samples} samples that it was "
+                f"given, which may be only one split of the table, have the same "
                 f"{'target' if varying else 'spectrum'}. Add samples that differ."
             )
 

@@ -20,6 +20,7 @@ from nird_models.step import Classifier, TrainingSet
 INNER_FOLDS = 5
 SHARPNESS_RANGE = (1e-4, 1e6)
 BISECTIONS = 24
+LOWEST_LOG_ODDS = -100.0  # as good as nothing, and an underflow is slow
 
 
 @dataclass(eq=False, repr=False)
@@ -66,11 +67,18 @@ class CalibratedClassifier(SharedFit, Classifier):
 
     def apply(self, spectra: Floats) -> Floats:
         probabilities = np.zeros((len(spectra), self.class_count_))
-        shares = _softmax(self.sharpness_ * self.decide(spectra))
-        # So many samples cannot prove an error rarer than about one in that many.
-        shares += (1 / len(self.present_) - shares) / (self.samples_ + 1)
-        probabilities[:, self.present_] = shares
+        decisions = self.sharpness_ * self.decide(spectra)
+        probabilities[:, self.present_] = class_shares(decisions, self.samples_)
         return probabilities
+
+
+def class_shares(decisions: Floats, samples: int) -> Floats:
+    """From sharpened decisions, whose last axis is the classes that had training rows."""
+    shares: Floats = np.exp(decisions - decisions.max(axis=-1, keepdims=True))
+    shares /= shares.sum(axis=-1, keepdims=True)
+    # So many samples cannot prove an error rarer than about one in that many.
+    shares += (1 / shares.shape[-1] - shares) / (samples + 1)
+    return shares
 
 
 def inner_folds(data: TrainingSet) -> Mask:
@@ -88,14 +96,16 @@ def fit_sharpness(decisions: Floats, data: TrainingSet) -> Floats:
 
     Minus infinity marks a class that the row's fold had no model for. As in Platt's method, each of
     a class's n samples counts as mistaken with weight 1 / (n + 2), so that a perfect score has a
-    finite sharpness. Its margin is cut to the lower quartile for this: else one class that lies far
-    from the rest would blunt every decision.
+    finite sharpness. That makes about two mistakes in all, and n is scaled to keep it so for more
+    classes, since they share one sharpness. The margin is cut to the lower quartile for this: else
+    one class that lies far from the rest would blunt every decision.
     """
     y = data.y.astype(np.intp)
     _, first, sample, scans = np.unique(
         data.group, return_index=True, return_inverse=True, return_counts=True
     )
-    doubt = 1 / (np.bincount(y[first], minlength=len(data.classes))[y] + 2)
+    sizes = np.bincount(y[first], minlength=len(data.classes))
+    doubt = 1 / (sizes[y] * np.count_nonzero(sizes) / 2 + 2)
     own = y[:, None] == np.arange(len(data.classes))
     known = np.isfinite(decisions[0])
     rows = known[own] & (known.sum(axis=1) > 1)
@@ -106,16 +116,14 @@ def fit_sharpness(decisions: Floats, data: TrainingSet) -> Floats:
     margin = decisions[:, own] - np.where(own, -np.inf, decisions).max(axis=2)
     narrow = np.quantile(abs(margin), 0.25, axis=1, keepdims=True)
     wanted = (decisions[:, own] - doubt[rows] * margin.clip(-narrow, narrow)) @ weight
+    # Classes come before rows from here, because NumPy sums a short last axis slowly.
+    behind = np.ascontiguousarray((decisions - decisions.max(axis=2, keepdims=True)).mT)
+    finite = np.ascontiguousarray(finite.mT)
     # The loss is convex, and its slope is the expected decision less the wanted one.
     low, high = (np.full(len(decisions), end) for end in SHARPNESS_RANGE)
     for _ in range(BISECTIONS):
         middle = np.sqrt(low * high)
-        expected = np.vecdot(finite, _softmax(middle[:, None, None] * decisions)) @ weight
+        odds = np.exp(np.maximum(middle[:, None, None] * behind, LOWEST_LOG_ODDS))
+        expected = (np.einsum("scr,scr->sr", finite, odds) / odds.sum(axis=1)) @ weight
         low, high = np.where(expected < wanted, (middle, high), (low, middle))
     return low
-
-
-def _softmax(values: Floats) -> Floats:
-    odds: Floats = np.exp(values - values.max(axis=-1, keepdims=True))
-    odds /= odds.sum(axis=-1, keepdims=True)
-    return odds

@@ -9,7 +9,7 @@ import numpy as np
 
 from nird_models.arrays import Floats
 from nird_models.parts.duels import fit_duels, worst_margins
-from nird_models.parts.guards import require_kernel_fits, require_positive
+from nird_models.parts.guards import require_kernel_fits, require_solvable_cost
 from nird_models.parts.principal_axes import RANK_TOLERANCE
 from nird_models.parts.probability import CalibratedClassifier
 from nird_models.parts.shared_fit import sharing
@@ -25,7 +25,7 @@ class LinearSvm(CalibratedClassifier):
     intercept_: Floats = field(init=False)
 
     def check_settings(self) -> None:
-        require_positive(cost=self.cost)
+        require_solvable_cost(self.cost)
 
     @classmethod
     def learn_rules(cls, grid: Sequence[Self], data: TrainingSet) -> None:

@@ -26,13 +26,15 @@ EIGH_PRODUCTS = 15
 
 @dataclass(eq=False, repr=False)
 class LeastSquaresSvm(Regressor):
+    flattens = True
+
     gamma: float = 100.0
     sigma: float = 10.0
     sum_: KernelSum = field(init=False)
 
     def check_settings(self) -> None:
-        if not (0 < self.gamma <= MAX_GAMMA and 0 < self.sigma < np.inf):
-            require_positive(gamma=self.gamma, sigma=self.sigma)
+        require_positive(gamma=self.gamma, sigma=self.sigma)
+        if self.gamma > MAX_GAMMA:
             raise ValueError(f"gamma must be at most {MAX_GAMMA:g}")
 
     def learn(self, data: TrainingSet) -> None:

@@ -6,16 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from nird_models.arrays import Floats
-from nird_models.parts.guards import lowered, require_positive
+from nird_models.arrays import Floats, Mask
+from nird_models.parts.guards import class_count, lowered, require_positive
+from nird_models.parts.pls_discriminants import Discriminants, fit_discriminants
 from nird_models.parts.principal_axes import RANK_TOLERANCE
-from nird_models.parts.probability import CalibratedClassifier
+from nird_models.parts.probability import (
+    CalibratedClassifier,
+    class_shares,
+    fit_sharpness,
+    inner_folds,
+)
 from nird_models.score_space import ScoreSpace
 from nird_models.step import TrainingSet
-from nird_models.steps.pls import PartialLeastSquares
-
-# Of the scores' whole scatter. It keeps classes with no spread of their own solvable.
-SCATTER_FLOOR = 1e-12
 
 
 @dataclass(eq=False, repr=False)
@@ -36,29 +38,48 @@ class PlsLda(CalibratedClassifier):
 
     @classmethod
     def learn_rules(cls, grid: Sequence[Self], data: TrainingSet) -> None:
-        members = (data.y[:, None] == np.arange(len(data.classes))).astype(np.float64)
-        sizes, freedom = members.sum(axis=0), max(len(data.y) - len(data.classes), 1)
-        most = min(max(step.components for step in grid), freedom)
-        if len(data.classes) > 2:
-            rotations = _pls2_rotations(data.spectra, members, most)
-        else:
-            rotations = PartialLeastSquares(most).fitted(data).rotations_
-        mean = data.spectra.mean(axis=0)
-        scores = (data.spectra - mean) @ rotations
-        centres = members.T @ scores / sizes[:, None]
-        spread = scores - members @ centres
-        scatter = spread.T @ spread + np.diag(SCATTER_FLOOR * np.sum(scores**2, axis=0))
-
+        mean, every_row = data.spectra.mean(axis=0), np.ones((1, len(data.y)), dtype=bool)
+        (fit,) = _fit(grid, data, data.spectra - mean, every_row)
+        sizes, rank = fit.decisions()[1], int(fit.rotations.any(axis=1).sum())
+        whitened = fit.whitening @ fit.rotations
         for step in grid:
-            kept = slice(step.components)
-            slopes = np.linalg.solve(scatter[kept, kept] / freedom, centres.T[kept])
-            offsets = np.log(sizes) - np.vecdot(centres[:, kept], slopes.T) / 2
-            # The more a fit overfits, the larger its decisions. On a common scale, the sharpness
-            # found in the inner folds holds for the fit on all rows.
-            size = np.sqrt((scores[:, kept] @ slopes + offsets).var(axis=1).mean()) or 1.0
-            step.rotations_ = rotations[:, kept]
-            step.coef_ = step.rotations_ @ slopes / size
+            count = min(step.components, rank)
+            centres, size = fit.centres[:count], sizes[max(count - 1, 0)]
+            offsets = np.log(fit.sizes) - np.sum(centres**2, axis=0) / 2
+            step.rotations_ = fit.rotations[:count].T.copy()
+            step.coef_ = whitened[:count].T @ centres / size
             step.intercept_ = offsets / size - mean @ step.coef_
+
+    @classmethod
+    def predict_held_out(
+        cls, grid: Sequence[Self], data: TrainingSet, held_out: Mask
+    ) -> list[Floats]:
+        """A fold, its inner folds and every count of components from one pass."""
+        classes = class_count(cls.kind(), data)
+        centred = data.spectra - data.spectra.mean(axis=0)
+        if len(centred) < centred.shape[1]:
+            # PLS is blind to a rotation, and this one leaves no more columns than rows.
+            centred = np.ascontiguousarray(np.transpose(np.linalg.qr(centred.T, mode="r")))
+        counts = np.array([step.components for step in grid])
+        predictions = []
+        for done, held in enumerate(held_out):
+            data.progress(done / len(held_out))
+            rest = data.rows(~held)
+            inner = inner_folds(rest)
+            fitted = np.tile(~held, (1 + len(inner), 1))
+            fitted[1:, ~held] = ~inner
+            fits = _fit(grid, data, centred, fitted)
+            decisions = np.full((len(fits[0].centres), classes, len(held)), -np.inf)
+            for fit, rows in zip(fits, [held, *(~held & ~fitted[1:])], strict=True):
+                decisions[:, :, rows] = fit.decisions()[0][:, :, rows]
+            decisions = decisions[counts.clip(max=len(decisions)) - 1].mT
+            sharpness = fit_sharpness(decisions[:, ~held], rest)[:, None]
+            present, samples = fits[0].sizes > 0, len(np.unique(rest.group))
+            found = np.zeros((held.sum(), len(grid), classes))
+            on_held = decisions[:, held][:, :, present].swapaxes(0, 1)
+            found[:, :, present] = class_shares(sharpness * on_held, samples)
+            predictions.append(found)
+        return predictions
 
     def prepare(self) -> None:
         super().prepare()
@@ -74,21 +95,10 @@ class PlsLda(CalibratedClassifier):
         return ScoreSpace.from_rotations(data.spectra, self.rotations_)
 
 
-def _pls2_rotations(spectra: Floats, responses: Floats, count: int) -> Floats:
-    """PLS on several responses, as (points, components), with scores of unit length."""
-    centred = spectra - spectra.mean(axis=0)
-    covariance = centred.T @ responses
-    noise_floor = RANK_TOLERANCE * np.linalg.norm(spectra)
-    rotations = loadings = np.zeros((0, spectra.shape[1]))
-    for _ in range(count):
-        directions, strength, _ = np.linalg.svd(covariance, full_matrices=False)
-        rotation = directions[:, 0] - (loadings @ directions[:, 0]) @ rotations
-        scores = centred @ rotation
-        length = np.linalg.norm(scores)
-        if min(length, strength[0]) <= noise_floor:
-            break
-        scores /= length
-        rotations = np.vstack([rotations, rotation / length])
-        loadings = np.vstack([loadings, scores @ centred])
-        covariance -= np.outer(loadings[-1], scores @ responses)
-    return rotations.T
+def _fit(
+    grid: Sequence[PlsLda], data: TrainingSet, centred: Floats, fitted: Mask
+) -> list[Discriminants]:
+    members = (data.y[:, None] == np.arange(len(data.classes))).astype(np.float64)
+    noise_floor = RANK_TOLERANCE * float(np.linalg.norm(data.spectra))
+    most = max(step.components for step in grid)
+    return fit_discriminants(centred, members, fitted, most, noise_floor)

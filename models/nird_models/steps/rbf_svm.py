@@ -9,7 +9,7 @@ import numpy as np
 
 from nird_models.arrays import Floats
 from nird_models.parts.duels import fit_duels, worst_margins
-from nird_models.parts.guards import require_kernel_fits, require_positive
+from nird_models.parts.guards import require_kernel_fits, require_positive, require_solvable_cost
 from nird_models.parts.kernels import KernelSum, scale_rate, squared_distances
 from nird_models.parts.probability import CalibratedClassifier
 from nird_models.parts.shared_fit import sharing
@@ -23,7 +23,8 @@ class RbfSvm(CalibratedClassifier):
     margins_: KernelSum = field(init=False)
 
     def check_settings(self) -> None:
-        require_positive(cost=self.cost, gamma=self.gamma)
+        require_solvable_cost(self.cost)
+        require_positive(gamma=self.gamma)
 
     @classmethod
     def learn_rules(cls, grid: Sequence[Self], data: TrainingSet) -> None:

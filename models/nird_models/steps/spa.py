@@ -65,7 +65,10 @@ class SuccessiveProjections(Selector):
 def _targets(data: TrainingSet) -> Floats:
     """A row for each response: the numbers, or 0 and 1 for each of three or more classes."""
     if not np.ptp(data.y):
-        raise TrainingError("Every row has the same target value. Add samples that differ in it.")
+        raise TrainingError(
+            "The rows that SPA was given, which may be only one split of the table, have the same "
+            "target value. Add samples that differ in it."
+        )
     if len(data.classes) > 2:
         return np.asarray(data.y == np.unique(data.y)[:, None], dtype=np.float64)
     return np.asarray(data.y[None] - data.y.mean(), dtype=np.float64)

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from nird_models.arrays import Floats
-from nird_models.parts.guards import require_kernel_fits, require_positive
+from nird_models.parts.guards import require_kernel_fits, require_positive, require_solvable_cost
 from nird_models.parts.kernels import KernelSum, scale_rate, squared_distances
 from nird_models.parts.shared_fit import SharedFit, sharing
 from nird_models.step import Regressor, TrainingSet
@@ -18,13 +18,16 @@ from nird_models.step import Regressor, TrainingSet
 
 @dataclass(eq=False, repr=False)
 class SupportVectorRegression(SharedFit, Regressor):
+    flattens = True
+
     cost: float = 1.0
     gamma: float = 1.0  # a factor on scikit-learn's "scale"
     epsilon: float = 0.1
     sum_: KernelSum = field(init=False)
 
     def check_settings(self) -> None:
-        require_positive(cost=self.cost, gamma=self.gamma)
+        require_solvable_cost(self.cost)
+        require_positive(gamma=self.gamma)
         if not self.epsilon >= 0:
             raise ValueError("epsilon must be at least 0")
 

@@ -21,6 +21,8 @@ SMALL_SD = 0.1
 
 @dataclass(eq=False, repr=False)
 class BoostedTrees(SharedFit, Regressor):
+    flattens = True
+
     trees: int = 30
     depth: int = 3
     learning_rate: float = 0.3

@@ -23,6 +23,7 @@ from nird_models.training.recipe import load_recipe
 from nird_models.training.run import Run, TargetRun
 from nird_models.training.study import study
 from nird_models.training.table import Table, make_tables, require_trainable
+from nird_models.training.twins import twin_notes
 from nird_models.training.workers import Progress
 
 PROBES = 5
@@ -112,9 +113,13 @@ def run_training(
         tested = [predict_test_rows(model, index, test) for index in range(len(targets))]
     for target, found in zip(targets, tested, strict=True):
         target.figures["test"] = found.figures if found else None
-    return Run(
-        model, tuple(replace(run, test=each) for run, each in zip(runs, tested, strict=True))
-    )
+    finished = []
+    for run, found in zip(runs, tested, strict=True):
+        twins = tuple(twin_notes(run.name, training, test, found))
+        finished.append(replace(run, test=found, notes=(*run.notes, *twins)))
+        notes += twins
+    model.provenance = replace(model.provenance, notes=tuple(notes))
+    return Run(model, tuple(finished))
 
 
 def _ordinary_spectra(training: Table, runs: Sequence[TargetRun]) -> Floats:

@@ -13,10 +13,13 @@ from nird_models.classification import Classification
 from nird_models.pipeline import Pipeline, pretreat
 from nird_models.results import INVALID_FACTOR
 from nird_models.step import TrainingSet
+from nird_models.training.companion import learn_companion, linear_answers, needs_companion
 from nird_models.training.limits import largest_ordinary, learn_limits
 from nird_models.training.recipe import Checks
 from nird_models.training.samples import MIN_SAMPLES, Samples
 from nird_models.training.search import Choice
+from nird_models.training.separations import held_out_separations, learn_separations
+from nird_models.training.skill import is_proven
 from nird_models.training.splits import Plan
 from nird_models.training.validate import answer, error_of, figures_of
 from nird_models.training.workers import Workers
@@ -51,10 +54,15 @@ def calibrate(
             to_class = ClassCentres.fit(fit.space, rest.y).distance(whole)
         predicted = answer(fit.reduction, fit.predictor, whole)
         doubt = fit.predictor.apply_with_doubt(pretreat(fit.reduction, whole))[1]
-        return predicted, doubt, *fit.space.distances(whole), to_class
+        if needs_companion(fit) and not data.classes:
+            further = linear_answers(fit, rest, spectra)
+        else:
+            further = held_out_separations(fit, samples.scan_rows(plan.kept & ~held), spectra)
+        return predicted, doubt, *fit.space.distances(whole), to_class, further
 
     by_fold = workers.map("setting limits", measure, list(plan.check_folds), samples.data)
-    predicted, doubt, gh, nh, residual, to_class = map(np.concatenate, zip(*by_fold, strict=True))
+    columns = map(np.concatenate, zip(*by_fold, strict=True))
+    predicted, doubt, gh, nh, residual, to_class, further = columns
     scans = np.concatenate([np.flatnonzero(samples.scans_of(held)) for held in plan.check_folds])
     limits = learn_limits(checks, gh, nh, residual, float(np.sum(pipeline.space.loadings**2)))
     gross = (gh > INVALID_FACTOR * limits.gh) | (residual > INVALID_FACTOR * limits.residual)
@@ -75,6 +83,7 @@ def calibrate(
     }
     common = goal.name, goal.unit, pipeline, limits, figures
     if data.classes:
+        judged = samples.scan_rows(np.any([split.held for split in plan.judged], axis=0))
         return Classification(
             *common,
             data.classes,
@@ -82,9 +91,14 @@ def calibrate(
             ClassCentres.fit(pipeline.space, data.y),
             largest_ordinary(to_class, floor=1.0),
             checks.lowest_probability,
+            learn_separations(pipeline, samples.scan_rows(plan.kept), further),
+            is_proven(validation, judged, goal.positive),
         )
     freedom = max(count - pipeline.space.factors - 1, MIN_SAMPLES // 2)
     # Each result's own doubt is added to its interval, and the stated error already holds its mean.
     certain_error = max(stated_error**2 - float(np.mean(doubt**2)), stated_error**2 / 2) ** 0.5
     half_width = float(stdtrit(freedom, 0.975)) * certain_error
-    return Calibration(*common, float(data.y.min()), float(data.y.max()), half_width)
+    companion = None
+    if needs_companion(pipeline):
+        companion = learn_companion(pipeline, data, samples.scans.y[scans], predicted, further)
+    return Calibration(*common, float(data.y.min()), float(data.y.max()), half_width, companion)

@@ -10,6 +10,7 @@ from nird_models.codec import decode
 from nird_models.steps import step_class
 
 MAX_GRID = 10_000
+MAX_COUNT = 1_000_000  # of any setting that is a whole number
 
 
 class Section(BaseModel):
@@ -40,6 +41,9 @@ def expand(table: dict[str, Any], role: type) -> list[Any]:
     for step in steps:
         try:
             step.check_settings()
+            for name, value in step.get_params().items():
+                if isinstance(value, int) and value > MAX_COUNT:
+                    raise ValueError(f"{name} must be at most {MAX_COUNT:,}")
         except ValueError as error:
             raise ValueError(f"in the step {found.kind()}, {error}") from error
     return steps

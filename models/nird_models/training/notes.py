@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from nird_models.classification import Classification
 from nird_models.target import Target
 from nird_models.training.samples import Samples
 from nird_models.training.search import Choice
@@ -32,6 +33,12 @@ def cautions(target: Target) -> Iterator[str]:
                 f"{name} is poorly predicted: {accuracy:.0%} are right, and always naming the "
                 f"commonest class gives {guess:.0%}."
             )
+    if isinstance(target, Classification) and not target.proven:
+        yield (
+            f"Validation does not show that {name} can be told from the spectra: it finds the "
+            "classes little more often than chance would, or misses most of the positive class. "
+            "Every result will carry the warning model_unproven. Add samples or try another recipe."
+        )
     if removed := figures["removed"]:
         yield (
             f"{name} was fitted without outlying spectra of {_listed(removed)}. Such spectra "

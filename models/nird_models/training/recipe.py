@@ -34,6 +34,7 @@ class Scheme(Section):
 
 class Validation(Scheme):
     parsimony: float = Field(0.5, ge=0)
+    class_parsimony: float | None = Field(None, ge=0)  # replaces it for classes
 
 
 class Checks(Section):

@@ -31,6 +31,9 @@ class Samples:
     def scans_of(self, rows: Mask) -> Mask:
         return rows[self.row_of_scan]
 
+    def scan_rows(self, rows: Mask) -> TrainingSet:
+        return self.scans.rows(self.scans_of(rows))
+
     def ids(self, rows: Mask) -> tuple[str, ...]:
         first_scan = np.unique(self.row_of_scan, return_index=True)[1]
         return tuple(self.scan_ids[first_scan[rows]].tolist())

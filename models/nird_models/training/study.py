@@ -46,6 +46,8 @@ def study(
         samples, data=replace(samples.data, budget_s=SEARCH_SHARE * budget_s / rounds)
     )
     parsimony = recipe.validation.parsimony
+    if samples.data.classes and recipe.validation.class_parsimony is not None:
+        parsimony = recipe.validation.class_parsimony
     outcomes = validate(methods, samples, plan, parsimony, workers)
     own = outcomes[0]
     if isinstance(own, TrainingError):
