@@ -18,7 +18,8 @@ from typing import Any
 from uuid import uuid4
 
 import cloudpickle
-from distributed import Client, KilledWorker, Reschedule, Security, comm, get_worker
+from distributed import Client, KilledWorker, Reschedule, Security, get_worker
+from distributed.comm import core
 from distributed.versions import VersionMismatchWarning
 from threadpoolctl import threadpool_limits
 
@@ -212,7 +213,7 @@ async def _greet(address: str) -> None:
     """A Client would wait for ever on a port that accepts a connection and then says nothing."""
     options = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
     async with asyncio.timeout(CONNECT_S):
-        link = await comm.connect(address, CONNECT_S, **options)
+        link = await core.connect(address, CONNECT_S, **options)  # type: ignore[no-untyped-call]
         await link.close()
 
 
