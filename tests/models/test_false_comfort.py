@@ -188,3 +188,18 @@ def test_pls_lda_holds_out_as_separate_fits_would(points):
     for held, found in zip(held_out, PlsLda.predict_held_out(grid, data, held_out), strict=True):
         apart = [each.fitted(data.rows(~held)).apply(data.spectra[held]) for each in grid]
         np.testing.assert_allclose(found, np.stack(apart, axis=1), atol=1e-5)
+
+
+def test_the_default_classifier_matches_an_expert_with_few_warnings():
+    flagged = []
+    for stem, column, expert in (
+        ("coffee_blends", "blend", 0.905),
+        ("mayonnaise_oil", "oil_type", 1),
+    ):
+        table = read_spectra(shared(f"data/{stem}.csv"))
+        y = table.labels(column)
+        model = trained_on(table, ~table.is_test, y, "auto")
+        found = model.predict(table.wavelength_nm, table.spectra[table.is_test])
+        assert np.mean([each.results[0].value for each in found] == y[table.is_test]) >= expert
+        flagged += [each.status != "ok" for each in found]
+    assert np.mean(flagged) <= 0.05
