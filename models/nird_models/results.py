@@ -8,7 +8,7 @@ Status: TypeAlias = Literal["ok", "warning", "invalid"]
 
 FLAG_STATUS: dict[str, Status] = {
     "resampled": "ok",
-    "interval_unvalidated": "ok",
+    "interval_unvalidated": "warning",
     "no_outlier_check": "warning",
     "gh_high": "warning",
     "nh_high": "warning",

@@ -82,7 +82,7 @@ def test_import_then_predict(tmp_path):
     first, *_ = csv.DictReader(run_nird("predict", "m.nird", "flour.csv").stdout.splitlines())
     assert float(first["protein"]) == pytest.approx(PLS.predict(X[:1]).item(), abs=1e-3)
     assert float(first["protein_low"]) < float(first["protein"])
-    assert (first["status"], first["flags"]) == ("ok", "interval_unvalidated")
+    assert (first["status"], first["flags"]) == ("warning", "interval_unvalidated")
 
 
 def test_test_rows_change_neither_interval_nor_range(tmp_path):

@@ -154,7 +154,7 @@ def test_what_is_not_finite_at_any_stage_is_invalid():
 def test_a_table_adds_checks_a_range_and_a_labelled_interval():
     model = served(through_skops(PLS), training=table())
     ordinary = model.predict(NM, NEW)
-    assert np.mean([each.status == "ok" for each in ordinary]) >= 0.8
+    assert np.mean([each.flags == ("interval_unvalidated",) for each in ordinary]) >= 0.8
     (result,) = ordinary[0].results
     assert result.flags == ("interval_unvalidated",)
     rmse = np.sqrt(np.mean((PLS.predict(X) - Y) ** 2))
