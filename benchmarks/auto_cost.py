@@ -44,12 +44,10 @@ def main(folder, rows="20000", *options):
     peak_gib = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
     model = load_model(out)
     serve_s = np.median(repeat(lambda: model.predict(AXIS_NM, spectra[:1]), number=1, repeat=500))
-    print(
-        "| Rows | Training, s | Peak memory, GiB | File, MB | One spectrum, ms |\n|---|---|---|---|---|"
-    )
-    print(
-        f"| {rows} | {seconds:.0f} | {peak_gib:.2f} | {out.stat().st_size / 1e6:.1f} | {1000 * serve_s:.2f} |"
-    )
+    size_mb = out.stat().st_size / 1e6
+    print("| Rows | Training, s | Peak memory, GiB | File, MB | One spectrum, ms |")
+    print("|---|---|---|---|---|")
+    print(f"| {rows} | {seconds:.0f} | {peak_gib:.2f} | {size_mb:.1f} | {1000 * serve_s:.2f} |")
 
 
 if __name__ == "__main__":
