@@ -59,6 +59,7 @@ class AxisMap:
 
     columns: slice
     interpolation: Interpolation | None
+    resamples: bool = False  # or only picks columns
 
     def apply(self, spectra: Floats) -> Floats:
         spectra = spectra[:, self.columns]
@@ -93,7 +94,9 @@ def map_axis(given_nm: Floats, model_nm: Floats, max_steps: float = MAX_BRIDGED_
     columns = slice(-1 - first, -2 - last, -1) if falling else slice(first, last + 1)
     if matched.all() and last - first + 1 == model_nm.size:
         return AxisMap(columns, None)
-    return AxisMap(columns, Interpolation(left - first, right - first, right_share))
+    return AxisMap(
+        columns, Interpolation(left - first, right - first, right_share), not matched.all()
+    )
 
 
 def _local_step_nm(wavelength_nm: Floats) -> Floats:

@@ -21,6 +21,7 @@ class Calibration(Target):
     # Of the 95 % interval, for a spectrum at the centre of the training set.
     half_width: float
     companion: LinearCompanion | None = None
+    doubt_limit: float | None = None
     # Of a transfer to another instrument.
     slope: float = 1.0
     bias: float = 0.0
@@ -57,6 +58,8 @@ class Calibration(Target):
         value = self.slope * value + self.bias
         flags += self.limits.flags(gh, nh, residual)
         flags += range_flags(value, self.lowest_value, self.highest_value)
+        if self.doubt_limit and doubt > self.doubt_limit:
+            flags += ("models_disagree",)
         status = status_of(flags)
         if status == "invalid":
             return self.withheld(flags, gh, nh, residual)

@@ -124,7 +124,7 @@ class Model:
             for row in np.flatnonzero((given <= 0).any(axis=1)).tolist():
                 flags[row] = ("non_positive",)
         unusable = [row for row, found in enumerate(flags) if found in _UNUSABLE]
-        if axis_map.interpolation:
+        if axis_map.resamples:
             flags = [("resampled", *found) for found in flags]
         if unusable:
             # Steps only ever see finite numbers; what they make of the stand-in is dropped.

@@ -16,6 +16,7 @@ FLAG_STATUS: dict[str, Status] = {
     "level_unusual": "warning",
     "contrast_unusual": "warning",
     "axis_shifted": "warning",
+    "models_disagree": "warning",
     "jagged": "warning",
     "below_range": "warning",
     "above_range": "warning",

@@ -190,3 +190,28 @@ def test_real_test_rows_are_predicted_well_and_their_faults_flagged(table, targe
     assert share_with("jagged", spectra) == share_with("axis_shifted", spectra) == 0
     assert min(share_with("jagged", spiked), share_with("axis_shifted", shifted)) > 0.8
     assert "ok" not in {each.status for each in model.predict(axis_nm, [*spiked, *shifted])}
+
+
+def forty_corn_samples(target, noise=0.0):
+    table = read_spectra(shared("data/corn_mp5.csv"))
+    spectra = table.spectra[~table.is_test] + RNG.normal(0, noise, (56, 700))
+    return table.wavelength_nm, spectra, table.labels(target)[~table.is_test]
+
+
+def test_a_kernel_that_has_learned_noise_is_not_believed():
+    _, spectra, y = forty_corn_samples("oil", noise=0.003)
+    members = Blend().fitted(data_of(spectra[:40], RNG.permutation(y[:40]))).details()["members"]
+    assert min(each["rmse"] for each in members) > 0.85 * y[:40].std()
+
+
+def test_a_faint_fringe_that_moves_the_result_is_flagged():
+    axis_nm, spectra, y = forty_corn_samples("protein")
+    model = fit(spectra[:40], y[:40], axis_nm, recipe="auto", jobs=2)
+    fringed = model.predict(axis_nm, spectra[40:] + 0.002 * np.sin(np.arange(700) / 8))
+    assert all("models_disagree" in each.flags for each in fringed)
+
+
+def test_a_slipped_decimal_point_does_not_widen_the_calibrated_range():
+    y = AMOUNTS[:, 0].copy()
+    y[3] *= 10
+    assert fit(SPECTRA, y).targets[0].highest_value == np.delete(y, 3).max()

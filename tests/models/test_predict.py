@@ -196,3 +196,9 @@ def test_batches_and_threads_agree_with_single_rows(model):
         singles = pool.map(lambda row: model.predict(AXIS_NM, [row])[0], spectra[::7])
     assert values(singles) == pytest.approx(batch[::7], abs=1e-10)
     assert model.predict(AXIS_NM, spectra[:0]) == []
+
+
+def test_picking_the_models_columns_from_a_finer_axis_is_not_resampling(model):
+    finer_nm = np.arange(AXIS_NM[0], AXIS_NM[-1] + 0.5)
+    finer = np.interp(finer_nm, AXIS_NM, ORDINARY[0])
+    assert model.predict(finer_nm, [finer]) == model.predict(AXIS_NM, ORDINARY[:1])

@@ -211,3 +211,11 @@ def test_corn_faults_are_still_flagged(corn):
         shifted = [np.interp(axis_nm + nm, axis_nm, row) for row in spectra for nm in (-20, 20)]
         wrong = np.vstack([soil, spiked, shifted, 0 * spectra])
         assert all(each.status != "ok" for each in new.predict(axis_nm, wrong))
+
+
+def test_ids_that_have_slipped_by_one_row_are_refused():
+    first, second = (read_spectra(shared(f"data/corn_{name}.csv")) for name in ("m5", "mp5"))
+    model = fit(first.spectra, first.labels("oil"), first.wavelength_nm)
+    primary = Scans(first.wavelength_nm, first.spectra, first.sample_ids)
+    with pytest.raises(ModelError, match="same sample"):
+        transfer(model, primary, replace(primary, spectra=np.roll(second.spectra, 1, axis=0)))

@@ -148,7 +148,8 @@ def _number_facts(run: Run, target: TargetRun) -> Iterator[Fact]:
         answered = int(np.isfinite(target.test.predicted).sum())
         detail = f"RMSEP of {spectra_count(answered)}"
         yield Fact("Test error", amount(target.test.figures["rmse"]), detail)
-    calibrated = span(target.y.min(), target.y.max(), target.unit)
+    limits = summary["limits"]
+    calibrated = span(limits["lowest_value"], limits["highest_value"], target.unit)
     yield Fact("Calibrated range", calibrated, "results outside it are flagged")
 
 

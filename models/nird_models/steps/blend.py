@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nird_models.arrays import Floats
+from nird_models.arrays import Floats, Indices
 from nird_models.pipeline import fit_pretreatment, pretreat
 from nird_models.score_space import ScoreSpace, principal_components
 from nird_models.step import Regressor, TrainingSet, Transformer
@@ -34,6 +34,7 @@ _MEMBERS: tuple[tuple[tuple[Transformer, ...], Regressor], ...] = (
 MOST_COMPONENTS = 25
 MOST_FACTORS, SAMPLES_PER_FACTOR = 15, 8
 FOLDS = 10
+FEW_SAMPLES, RETUNING_FOLDS = 100, 4
 SMALLEST_SHARE = 0.01  # a member with less is not worth its time in serving
 
 
@@ -119,16 +120,28 @@ class Blend(Regressor):
 
 
 def _fit_and_hold_out(template: Regressor, data: TrainingSet) -> tuple[Regressor, Floats]:
-    if not isinstance(template, PartialLeastSquares):
+    _, sample = np.unique(data.group, return_inverse=True)
+    place = np.random.default_rng(data.seed).permutation(sample.max() + 1)[sample]
+    if not place.any():
+        return template.fitted(data), data.y
+    if isinstance(template, PartialLeastSquares):
+        return _choose_components(data, place % FOLDS)
+    if place.max() >= FEW_SAMPLES:
         fitted = template.fitted(data)
         return fitted, fitted.details()["held_out"]
-    _, sample = np.unique(data.group, return_inverse=True)
-    fold = np.random.default_rng(data.seed).permutation(sample.max() + 1)[sample] % FOLDS
-    if not fold.any():
-        return template.fitted(data), data.y
+    # A kernel tuned on few samples can learn their noise, which only fresh tuning shows.
+    fold, held_out = place % RETUNING_FOLDS, np.empty(len(place))
+    data = replace(data, budget_s=data.budget_s / (RETUNING_FOLDS + 1))
+    for each in np.unique(fold).tolist():
+        rest = data.portion(each, RETUNING_FOLDS + 1).rows(fold != each)
+        held_out[fold == each] = template.fitted(rest).apply(data.spectra[fold == each])
+    return template.fitted(data.portion(RETUNING_FOLDS, RETUNING_FOLDS + 1)), held_out
+
+
+def _choose_components(data: TrainingSet, fold: Indices) -> tuple[Regressor, Floats]:
     grid = [PartialLeastSquares(count) for count in range(1, MOST_COMPONENTS + 1)]
     held_out = np.empty((len(fold), len(grid)))
-    by_fold = template.predict_held_out(grid, data, np.unique(fold)[:, None] == fold)
+    by_fold = PartialLeastSquares.predict_held_out(grid, data, np.unique(fold)[:, None] == fold)
     held_out[np.argsort(fold, kind="stable")] = np.concatenate(by_fold)
     best = int(np.argmin(np.sum((held_out - data.y[:, None]) ** 2, axis=0)))
     return grid[best].fitted(data), held_out[:, best]

@@ -14,7 +14,7 @@ from nird_models.pipeline import Pipeline, pretreat
 from nird_models.results import INVALID_FACTOR
 from nird_models.step import TrainingSet
 from nird_models.training.companion import learn_companion, linear_answers, needs_companion
-from nird_models.training.limits import largest_ordinary, learn_limits
+from nird_models.training.limits import calibrated_range, largest_ordinary, learn_limits
 from nird_models.training.recipe import Checks
 from nird_models.training.samples import MIN_SAMPLES, Samples
 from nird_models.training.search import Choice
@@ -23,6 +23,8 @@ from nird_models.training.skill import is_proven
 from nird_models.training.splits import Plan
 from nird_models.training.validate import answer, error_of, figures_of
 from nird_models.training.workers import Workers
+
+DOUBT_MARGIN = 1.2  # the folds keep the blend's tuning, so their models agree a little too well
 
 
 @dataclass(frozen=True)
@@ -101,4 +103,5 @@ def calibrate(
     companion = None
     if needs_companion(pipeline):
         companion = learn_companion(pipeline, data, samples.scans.y[scans], predicted, further)
-    return Calibration(*common, float(data.y.min()), float(data.y.max()), half_width, companion)
+    doubt_limit = DOUBT_MARGIN * largest_ordinary(doubt, stated_error / 2) if doubt.any() else None
+    return Calibration(*common, *calibrated_range(data.y), half_width, companion, doubt_limit)

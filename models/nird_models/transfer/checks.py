@@ -44,6 +44,7 @@ def widened_calibration(
     return replace(
         _widened(target, left, stated_error, error),
         companion=companion,
+        doubt_limit=target.doubt_limit and hypot(target.doubt_limit, margin),
         slope=line[0],
         bias=line[1],
         transfer_half_width=margin,

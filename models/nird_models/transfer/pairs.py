@@ -182,6 +182,13 @@ def _require_same_samples(pairs: Pairs) -> None:
             f"correlate at {correlation:.2f} between the instruments, and {LOWEST_CORRELATION} is "
             "needed. Check the sample IDs, and use samples that span the model's range."
         )
+    for rows in (-1, 1):
+        # Neighbours in a table are often alike, so such a slip can pass the test above.
+        if np.vdot(first, np.roll(second, rows, axis=0)) > np.vdot(first, second):
+            raise TrainingError(
+                "The pairs do not look like the same samples: they match better one row apart. "
+                "Check that each ID stands beside its own spectrum."
+            )
 
 
 def _departures(spectra: Floats) -> Floats:

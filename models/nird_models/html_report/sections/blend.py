@@ -12,6 +12,7 @@ from nird_models.html_report.wording import MISSING, WAVELENGTH, chain_text, num
 from nird_models.training.run import Run, TargetRun
 
 LISTED_BANDS = 6
+GAP_STEPS = 3
 
 
 def members(run: Run, target: TargetRun) -> Iterator[Block]:
@@ -40,7 +41,11 @@ def bands(run: Run, target: TargetRun) -> Iterator[Block]:
     axis_nm, share = relevance["wavelength_nm"], relevance["share"]
     chart = Chart("Weight along the spectrum", WAVELENGTH, "Times the average", wide=True)
     height = share * len(share)
-    chart.axes.fill_between(axis_nm, height, color=ORANGE, linewidth=0, alpha=0.85)
+    step_nm = np.diff(axis_nm, prepend=axis_nm[0])
+    measured = step_nm <= GAP_STEPS * np.median(step_nm)
+    chart.axes.fill_between(
+        axis_nm, height, where=measured.tolist(), color=ORANGE, linewidth=0, alpha=0.85
+    )
     chart.keys.append(Key("Weight", ORANGE, "bar"))
     mean = target.spectra.mean(axis=0)
     outline = (mean - mean.min()) / (np.ptp(mean) or 1) * height.max()
