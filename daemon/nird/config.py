@@ -25,7 +25,7 @@ Positive = Annotated[float, Field(gt=0)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 
 # The vendor's software does the rest.
-_FOLLOWER_SETTINGS = ("driver", "emulate", "model", "positions", "scan_timeout_s")
+_FOLLOWER_SETTINGS = ("driver", "emulate", "model", "product", "positions", "scan_timeout_s")
 
 _O = TypeVar("_O", bound=Options)
 
@@ -42,6 +42,7 @@ class AutoConfig(Options):
     mode: Literal["off", "interval", "continuous", "presence", "trigger"]
     interval_s: Seconds = 60
     model: Annotated[Name | None, Field(description="By default, the instrument's.")] = None
+    product: Name | None = None
 
 
 class AcquisitionConfig(Options):
@@ -50,6 +51,7 @@ class AcquisitionConfig(Options):
     driver: str
     emulate: bool = False
     model: Name | None = None
+    product: Name | None = None
     frames: Annotated[int, Field(ge=3, le=10_000)] = 32  # fewer show neither noise nor spikes
     positions: Positions = 1
     integration_ms: Positive | Literal["auto"] = "auto"
@@ -145,8 +147,9 @@ def _instrument(name: str, raw: object, folder: Path) -> InstrumentConfig:
     )
     if "auto" in own:
         own["auto"] = _validate(AutoConfig, _section(own["auto"], where_auto), where_auto, folder)
-    if {"tile", "tile_curve"} <= own.keys():
-        raise NirdError(f"in {where}, set tile or tile_curve, not both.")
+    for rivals in (("tile", "tile_curve"), ("model", "product")):
+        if set(rivals) <= own.keys():
+            raise NirdError(f"in {where}, set {' or '.join(rivals)}, not both.")
     acquisition = _validate(AcquisitionConfig, {**driver_type.defaults, **own}, where, folder)
 
     def driver_options(to_emulator: Mapping[str, Any]) -> Options:

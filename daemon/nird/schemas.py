@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from nird.acquisition.worker import State
 from nird.config import AutoConfig
+from nird.routine.product import Basis, Product, Verdict
 
 Status = Literal["ok", "warning", "invalid"]
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
@@ -30,10 +31,39 @@ class Result(BaseModel):
     residual: float | None = Field(description="The part of the spectrum left unexplained.")
 
 
+class ModelVersion(BaseModel):
+    name: str
+    version: int
+
+
+class Adjustment(BaseModel):
+    """Adjusted = intercept + slope x predicted."""
+
+    id: int
+    time: Time
+    intercept: float
+    slope: float
+
+
+class ResultOrigin(BaseModel):
+    """The model's own answer, and what was applied to it."""
+
+    model: ModelVersion
+    target: str
+    predicted: float | str | None
+    unit: str | None
+    basis: Basis
+    adjustment: Adjustment | None
+    moisture: float | None = Field(default=None, description="Of the sample, in per cent.")
+
+
 class ScanResult(Result):
+    verdict: Verdict | None = Field(default=None, description="Null where there are no limits.")
+    basis: Basis | None = Field(default=None, description="Null without a product.")
     by_position: list[float | str | None] | None = Field(
-        None, description="The value at each position, where there are several."
+        default=None, description="The value at each position, where there are several."
     )
+    origin: ResultOrigin
 
 
 class Prediction(BaseModel):
@@ -43,13 +73,8 @@ class Prediction(BaseModel):
 
 
 class Predictions(BaseModel):
-    model: "ModelVersion"
+    model: ModelVersion
     predictions: list[Prediction]
-
-
-class ModelVersion(BaseModel):
-    name: str
-    version: int
 
 
 class ModelInfo(ModelVersion):
@@ -61,11 +86,23 @@ class ModelInfo(ModelVersion):
 class Outcome(BaseModel):
     """What was made of a measurement."""
 
-    status: Status
+    status: Status = Field(description="Whether the measurement can be trusted.")
+    verdict: Verdict | None = Field(description="Whether the sample meets its specification.")
     flags: list[str]
     results: list[ScanResult]
     noise_au: float | None = Field(description="Mean standard error of the absorbance.")
     repack_rms_uau: float | None = Field(description="Disagreement between the positions.")
+
+
+class ProductVersion(BaseModel):
+    name: str
+    version: int
+
+
+class ProductInfo(Product):
+    name: str
+    version: int
+    time: Time
 
 
 class Source(BaseModel):
@@ -84,9 +121,17 @@ class ScanHeading(BaseModel):
     time: Time
     simulated: bool
     source: Source | None
-    trigger: str = Field(description="`request`, `follower`, or the mode of automatic scanning.")
+    trigger: str = Field(
+        description="`request`, `follower`, `check`, or the mode of automatic scanning."
+    )
     revision: int
-    model: ModelVersion | None
+    voided: bool
+    operator: str | None
+    fields: dict[str, str]
+    model: ModelVersion | None = Field(description="Null with none, or with several.")
+    product: ProductVersion | None
+    dark_id: int | None = Field(description="Set where a revision has replaced that reference.")
+    white_id: int | None
 
 
 class Scan(Outcome, ScanHeading):
@@ -95,6 +140,42 @@ class Scan(Outcome, ScanHeading):
 
 class ScanPage(Items[Scan]):
     next: str | None = Field(description="Give it as `cursor` for the next, older page.")
+
+
+class Change(BaseModel):
+    before: Scan
+    after: Outcome
+
+
+class Recomputation(BaseModel):
+    scans: int
+    differing: int = Field(description="Those that come out otherwise in any way.")
+    changes: list[Change] = Field(description="Of status or verdict. For a single scan, any.")
+    stored: bool
+
+
+class WorklistEntry(BaseModel):
+    id: int
+    sample_id: str
+    product: str | None
+    instrument: str | None
+    fields: dict[str, str]
+
+
+class AuditEntry(BaseModel):
+    id: int
+    time: Time
+    operator: str | None
+    action: str
+    subject: str
+    old: Any
+    new: Any
+    reason: str | None
+    hash: str
+
+
+class AuditPage(Items[AuditEntry]):
+    next: str | None
 
 
 class Spectrum(BaseModel):
@@ -168,6 +249,7 @@ class InstrumentState(BaseModel):
     progress: Progress | None = None
     last_error: str | None
     default_model: str | None
+    default_product: str | None
     auto: AutoState | None = Field(default=None, description="Null for a followed instrument.")
     blocked_by: str | None = Field(default=None, description="Why it makes no scans by itself.")
     model: str | None = None

@@ -63,7 +63,7 @@ def test_the_example_shows_every_setting_at_its_default(tmp_path):
     write_example(tmp_path / "example.toml")
     text = (tmp_path / "example.toml").read_text()
     assert all(re.search(rf"\b{name}( =|\])", text) for name in AcquisitionConfig.model_fields)
-    uncommented = re.sub(r"(?m)^# (?!model|tile_curve|replay)(\w+ = )", r"\1", text)
+    uncommented = re.sub(r"(?m)^# (?!model|product|tile_curve|replay)(\w+ = )", r"\1", text)
     assert uncommented != text
     assert settings(load(tmp_path, uncommented)) == settings(load(tmp_path, text))
     with pytest.raises(NirdError, match="left alone"):

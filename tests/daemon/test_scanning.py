@@ -34,7 +34,9 @@ def test_the_stored_counts_give_the_spectrum_and_the_result_again(bench):
     assert scan["repack_rms_uau"] == pytest.approx(1e6 * np.sqrt(np.mean(spread**2)))
     assert len(set(scan["results"][0]["by_position"])) == 3
     daemon = bench.daemon
-    again = evaluate(daemon.scans.measurement(scan["id"]), daemon.models.get("flour").model)
+    again = evaluate(
+        daemon.scans.measurement(scan["id"]), daemon.methods.resolve("bench", "flour", None)
+    )
     assert again.model_dump().items() <= scan.items()
 
 

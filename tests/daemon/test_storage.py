@@ -45,6 +45,9 @@ def test_records_cannot_be_changed_or_removed(start, flour_model, tmp_path):
     ok(api.post("/v1/instruments/followed/scans"))
     with connect(tmp_path / "data") as other:
         for table in metadata.tables:
+            if not other.execute(f"SELECT 1 FROM {table}").fetchone():  # a trigger needs a row
+                names = [each.name for each in metadata.tables[table].c]
+                other.execute(f"INSERT INTO {table} VALUES ({', '.join('1' * len(names))})")
             for statement in (f"DELETE FROM {table}", f"UPDATE {table} SET id = id"):
                 with pytest.raises(sqlite3.IntegrityError, match="never changed"):
                     other.execute(statement)

@@ -1,5 +1,6 @@
 """Measuring a sample at one or more positions, and watching the window in between."""
 
+from collections.abc import Callable
 from threading import Event
 from time import monotonic
 
@@ -24,7 +25,13 @@ class Measurer:
         self.awaits_repack = False
         self._repacked = Event()
 
-    def measure(self, positions: int, *, as_placed: bool = False) -> Measurement:
+    def measure(
+        self,
+        positions: int,
+        wants_another: Callable[[Measurement], bool],
+        *,
+        as_placed: bool = False,
+    ) -> Measurement:
         """`as_placed` keeps a simulated operator from bringing a new sample."""
         station = self.station
         station.finish_short_warmup()
@@ -34,9 +41,11 @@ class Measurer:
         setup, doubts = station.setup, ("warming_up",) if station.warmup_left_s else ()
         measured: list[Position] = []
         try:
-            for index in range(positions):
-                self.progress = index, positions
-                if index:
+            while len(measured) < positions or wants_another(
+                Measurement(setup, 0, tuple(measured))
+            ):
+                self.progress = len(measured), max(positions, len(measured) + 1)
+                if measured:
                     self._next_position()
                     self.references.ensure()
                 average = station.average(Target.SAMPLE)

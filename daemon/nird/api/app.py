@@ -5,10 +5,20 @@ from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
 from nird import __version__
-from nird.api import instruments, models, monitoring, scans, simulator
+from nird.api import instruments, models, monitoring, products, revisions, scans, simulator
 from nird.api.guard import Guard, is_loopback
 from nird.api.problems import DOCUMENTED, explain_errors
 from nird.services.daemon import Daemon
+
+_ROUTES = (
+    models,
+    instruments,
+    scans,
+    products,
+    revisions,
+    simulator,
+    monitoring,
+)
 
 
 def create_app(daemon: Daemon) -> FastAPI:
@@ -21,7 +31,7 @@ def create_app(daemon: Daemon) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call a public site
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for module in (models, instruments, scans, simulator, monitoring):
+    for module in _ROUTES:
         app.include_router(module.router(daemon))
 
     @app.get("/", include_in_schema=False)

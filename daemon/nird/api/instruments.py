@@ -3,15 +3,16 @@
 from asyncio import CancelledError, create_task, wrap_future
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Annotated, Literal, TypeVar
+from typing import Literal, TypeVar
 
-from fastapi import APIRouter, Header, Request
+from fastapi import APIRouter, Request
 
-from nird.api.requests import ReferenceRequest, ScanRequest
+from nird.api.requests import IdempotencyKey, ReferenceRequest, ScanRequest
 from nird.config import AutoConfig
 from nird.errors import Unavailable
 from nird.schemas import InstrumentState, Items, LiveView, ReferenceInfo, Scan
 from nird.services.daemon import Daemon
+from nird.services.instrument import Order
 from nird.services.live import live_view
 from nird.storage.references import describe_reference
 from nird_drivers.base import Target
@@ -27,13 +28,13 @@ def router(daemon: Daemon) -> APIRouter:
         name: str,
         request: Request,
         body: ScanRequest | None = None,
-        idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+        idempotency_key: IdempotencyKey = None,
     ) -> Scan:
         """Measure, store and return a scan. A repeat with the same key returns the first."""
         body = body or ScanRequest()
         instrument = daemon.instrument(name)
-        ticket = instrument.scan(body.sample_id, body.model, body.positions, idempotency_key)
-        return await _wait(request, ticket.scan, ticket.leave)
+        ticket = instrument.scan(Order(**dict(body)), idempotency_key)
+        return await unless_hung_up(request, ticket.scan, ticket.leave)
 
     @routes.get("")
     async def list_instruments() -> Items[InstrumentState]:
@@ -53,7 +54,7 @@ def router(daemon: Daemon) -> APIRouter:
         """Take the dark first. The white also chooses an automatic integration time."""
         body = body or ReferenceRequest()
         taken = daemon.driven(name).take_reference(Target(kind), body.accept_change)
-        return describe_reference(await _wait(request, taken, taken.cancel))
+        return describe_reference(await unless_hung_up(request, taken, taken.cancel))
 
     @routes.post("/{name}/repacked", status_code=204)
     async def confirm_repack(name: str) -> None:
@@ -79,7 +80,9 @@ def router(daemon: Daemon) -> APIRouter:
     return routes
 
 
-async def _wait(request: Request, result: Future[_T], on_hang_up: Callable[[], object]) -> _T:
+async def unless_hung_up(
+    request: Request, result: Future[_T], on_hang_up: Callable[[], object]
+) -> _T:
     """Work whose client has gone must not start: by then something else may be on the window."""
 
     async def watch() -> None:

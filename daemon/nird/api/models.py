@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from nird.api.requests import PredictRequest
+from nird.api.requests import HeaderSignature, PredictRequest
 from nird.errors import NirdError
 from nird.schemas import Items, ModelInfo, Predictions
 from nird.services.daemon import Daemon
@@ -46,9 +46,9 @@ def router(daemon: Daemon) -> APIRouter:
         return await to_thread(answer, name, body)
 
     @routes.put("/{name}", openapi_extra={"requestBody": {"required": True, "content": _BINARY}})
-    async def put_model(name: str, request: Request) -> ModelInfo:
+    async def put_model(name: str, request: Request, by: HeaderSignature) -> ModelInfo:
         """Check a .nird file, store it as a new version and make it current."""
-        return await to_thread(daemon.put_model, name, await request.body())
+        return (await to_thread(daemon.models.put, name, await request.body(), by)).describe()
 
     @routes.get("")
     async def list_models() -> Items[ModelInfo]:

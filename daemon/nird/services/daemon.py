@@ -4,7 +4,7 @@ import logging
 from contextlib import ExitStack, closing
 from threading import Event, Thread
 from time import monotonic
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from prometheus_client import generate_latest
 
@@ -12,14 +12,18 @@ from nird import __version__
 from nird.acquisition.device import Device
 from nird.config import Config
 from nird.errors import NotFound, Refused
-from nird.schemas import Health, ModelInfo
+from nird.schemas import AuditPage, Health, WorklistEntry
 from nird.services.driven import DrivenInstrument
 from nird.services.events import Events
 from nird.services.followed import FollowedInstrument
 from nird.services.instrument import Instrument, Shared
+from nird.services.methods import Methods
 from nird.services.metrics import Metrics
 from nird.services.models import Models
+from nird.services.revisions import Revisions
 from nird.services.scans import Scans
+from nird.services.worklist import Worklist
+from nird.storage.audit import list_audit
 from nird.storage.database import Database
 from nird_drivers.base import FrameDriver, SpectrumDriver
 from nird_models import Model
@@ -46,9 +50,24 @@ class Daemon:
             self.events = Events(self.database)
             self.models = Models(self.database)
             self.scans = Scans(self.database)
-            shared = Shared(self.database, self.models, self.scans, self.events, self.metrics)
-            self.instruments = {each.name: _instrument(each, shared) for each in devices}
+            self.methods = Methods(self.database, self.models)
+            self.worklist = Worklist(self.database)
+            self.revisions = Revisions(self.database, self.scans, self.models, self.methods)
+            self.shared = Shared(
+                self.database,
+                self.models,
+                self.scans,
+                self.events,
+                self.metrics,
+                self.methods,
+                self.worklist,
+            )
+            self.instruments = {each.name: _instrument(each, self.shared) for each in devices}
             self._parts = parts.pop_all()
+        self.models.activation_checks += (
+            self._require_fit_where_used,
+            self.methods.require_suits_products,
+        )
         self.scans.listeners.append(
             lambda scan: self.metrics.scans.labels(scan.instrument, scan.status).inc()
         )
@@ -104,8 +123,21 @@ class Daemon:
             )
         return instrument
 
-    def put_model(self, name: str, file: bytes) -> ModelInfo:
-        return self.models.put(name, file, self._require_fit_where_used).describe()
+    def add_to_worklist(
+        self, entries: list[dict[str, Any]], key: str | None
+    ) -> list[WorklistEntry]:
+        for entry in entries:  # each raises for a name that is unknown
+            if entry["instrument"]:
+                self.instrument(entry["instrument"])
+            if entry["product"]:
+                self.methods.product(entry["product"])
+        return self.worklist.add(entries, key)
+
+    def audit(self, subject: str | None, before_id: int | None, limit: int) -> AuditPage:
+        with self.database.read() as connection:
+            entries = list_audit(connection, subject, before_id, limit + 1)
+        cursor = str(entries[limit - 1].id) if len(entries) > limit else None
+        return AuditPage(items=entries[:limit], next=cursor)
 
     def health(self) -> Health:
         states = {name: each.worker.state for name, each in self.instruments.items()}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from nird.config import Config, parse_config
 from nird.services.daemon import Daemon
+from nird.storage.audit import Signature
 from nird_drivers.simulator.flour import calibration_set
 from nird_models import dump_model
 from nird_models.training import train
@@ -36,4 +37,4 @@ def install_demo_model(daemon: Daemon) -> None:
         units=dict.fromkeys(CONSTITUENTS, "%"),
         instrument="SIMULATED",
     )
-    daemon.put_model(MODEL, dump_model(model))
+    daemon.models.put(MODEL, dump_model(model), Signature(reason="The demo started."))

@@ -14,8 +14,9 @@ from nird.config import AutoConfig
 from nird.errors import Refused
 from nird.measurement.records import Measurement, Reference, Setup
 from nird.schemas import AutoState, InstrumentState, Progress, ReferenceState, Scan
-from nird.services.instrument import Instrument, Shared
-from nird.services.models import ServedModel
+from nird.services.evaluation import evaluate
+from nird.services.instrument import Instrument, Order, Shared
+from nird.services.methods import Method
 from nird.services.tickets import Ticket
 from nird.storage.references import StoredReferences, describe_reference
 from nird.storage.scans import Origin
@@ -61,17 +62,18 @@ class DrivenInstrument(Instrument):
         )
 
     def set_auto(self, config: AutoConfig) -> None:
-        if config.mode != "off" and (served := self.model_named(config.model)):
-            self.require_fit(served.row.name, served.model)
+        if config.mode != "off":
+            order = Order(model=config.model, product=config.product)
+            self.require_method_fits(self.plan(Origin(config.mode), order)[1])
         if config.mode == "trigger" and self.setup:
             self.station.require_trigger()
         self.auto.change(config)
         self.worker.wake()
         self.shared.events.add("auto", {"instrument": self.name, **config.model_dump()})
 
-    def uses_model(self, name: str) -> bool:
+    def defaults(self) -> list[tuple[str | None, str | None]]:
         auto = self.auto.config
-        return super().uses_model(name) or (auto.mode != "off" and name == auto.model)
+        return super().defaults() + [(auto.model, auto.product)] * (auto.mode != "off")
 
     def _progress(self) -> Progress | None:
         frames, positions = self.station.progress, self.measurer.progress
@@ -112,29 +114,38 @@ class DrivenInstrument(Instrument):
         self.auto.step()
 
     def scan_on_request(
-        self, ticket: Ticket, served: ServedModel | None, positions: int
+        self, ticket: Ticket, origin: Origin, method: Method, positions: int
     ) -> Future[Scan]:
-        return self.store(self._measure(positions), ticket.origin, served)
+        as_placed = origin.trigger == "check"  # a simulated operator has brought the standard
+        return self.store(self._measure(method, positions, as_placed), origin, method)
 
     def _scan_automatically(self, config: AutoConfig) -> None:
-        served, presence = self.model_named(config.model), self.measurer.presence
-        if served:
-            self.require_fit(served.row.name, served.model)
-        by_presence = config.mode == "presence"
-        try:
-            measurement = self._measure(self.config.positions, as_placed=by_presence)
-        except BenchError as error:
-            raise Refused(str(error)) from None
-        if by_presence and not self.measurer.saw_sample(measurement):
-            presence.forget()  # it was taken away as the scan began
-            return
-        stored = self.store(measurement, Origin(config.mode), served)
-        if stored.exception() or "unsteady" in stored.result().flags:
-            presence.forget()  # whatever lies there now still needs its result
-        stored.result()
+        presence, by_presence = self.measurer.presence, config.mode == "presence"
+        order = Order(model=config.model, product=config.product)
+        with self.shared.worklist.claim_next(self.name) as entry:
+            origin, method = self.plan(Origin(config.mode), order, entry)
+            self.require_method_fits(method)
+            try:
+                measurement = self._measure(method, self.positions_for(method), by_presence)
+            except BenchError as error:
+                raise Refused(str(error)) from None
+            # An empty window must not use up a sample's name either.
+            if (by_presence or entry) and not self.measurer.saw_sample(measurement):
+                presence.forget()
+                return
+            stored = self.store(measurement, origin, method)
+            if stored.exception() or "unsteady" in stored.result().flags:
+                presence.forget()  # whatever lies there now still needs its result
+            stored.result()
 
-    def _measure(self, positions: int, *, as_placed: bool = False) -> Measurement:
+    def _measure(self, method: Method, positions: int, as_placed: bool) -> Measurement:
+        def wants_another(so_far: Measurement) -> bool:
+            allowed = positions + method.product.product.extra_positions if method.product else 0
+            if not 1 < len(so_far.positions) < allowed:
+                return False
+            return "repacks_disagree" in evaluate(so_far, method).flags
+
         started_s = monotonic()
-        measurement = self.measurer.measure(positions, as_placed=as_placed)
+        measurement = self.measurer.measure(positions, wants_another, as_placed=as_placed)
         self.shared.metrics.scan_seconds.labels(self.name).observe(monotonic() - started_s)
         return measurement

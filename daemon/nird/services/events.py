@@ -30,7 +30,7 @@ class Events:
         self._database = database
         self._wakers: set[Callable[[], object]] = set()
         self._closed = False
-        database.writer.after_commit = self._wake_readers
+        database.writer.after_commit.append(self._wake_readers)
 
     def add(self, kind: str, data: dict[str, Any]) -> None:
         """Does not wait. If the write fails, the log and the health report say so."""

@@ -9,8 +9,8 @@ from nird.acquisition.following import POLL_S, WAITING_POLL_S, Follower
 from nird.errors import NirdError
 from nird.measurement.records import Setup
 from nird.schemas import InstrumentState, Scan
-from nird.services.instrument import Instrument, Shared
-from nird.services.models import ServedModel
+from nird.services.instrument import Instrument, Order, Shared
+from nird.services.methods import Method
 from nird.services.tickets import Ticket
 from nird.storage.imports import stored_keys
 from nird.storage.scans import Origin
@@ -57,7 +57,7 @@ class FollowedInstrument(Instrument):
             self._blocked_by = str(error)
 
     def scan_on_request(
-        self, ticket: Ticket, served: ServedModel | None, positions: int
+        self, ticket: Ticket, origin: Origin, method: Method, positions: int
     ) -> Future[Scan]:
         # What was saved before the request, or was being saved, is some other sample.
         self._follower.look_everywhere()
@@ -70,7 +70,7 @@ class FollowedInstrument(Instrument):
             measurement = self._follower.await_next(positions, lambda: ticket.waiters > 0)
         finally:
             self._awaits_operator = False
-        stored = self.store(measurement, ticket.origin, served)
+        stored = self.store(measurement, origin, method)
         if not stored.exception():
             self._follower.forget(measurement)
         return stored
@@ -86,9 +86,10 @@ class FollowedInstrument(Instrument):
         follower = self._follower
         if not follower.waiting:
             return
-        served = self.model_named(None)
         measurements = [follower.measurement([each]) for each in follower.waiting.values()]
-        writes = [self.store(each, Origin("follower"), served) for each in measurements]
+        names = [(each.sample_name or "").strip() or None for each in follower.waiting.values()]
+        plans = [self.plan(Origin("follower", name), Order()) for name in names]
+        writes = [self.store(each, *plan) for each, plan in zip(measurements, plans, strict=True)]
         wait(writes)
         for measurement, write in zip(measurements, writes, strict=True):
             if not write.exception():

@@ -1,20 +1,23 @@
 """What all instruments share: a thread, requests for scans, and the way to a stored result."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 
 from nird.acquisition.device import Device
 from nird.acquisition.worker import Worker
 from nird.errors import NirdError, NotFound, Refused
 from nird.measurement.records import Measurement, Setup
-from nird.schemas import InstrumentState, Scan
+from nird.schemas import InstrumentState, Scan, WorklistEntry
 from nird.services.evaluation import evaluate
 from nird.services.events import Events
+from nird.services.methods import Method, Methods
 from nird.services.metrics import Metrics
-from nird.services.models import Models, ServedModel
+from nird.services.models import Models
 from nird.services.scans import Scans
 from nird.services.tickets import Ticket
+from nird.services.worklist import Worklist
 from nird.storage.database import Database
 from nird.storage.scans import Origin
 from nird_drivers.errors import BenchError
@@ -29,6 +32,26 @@ class Shared:
     scans: Scans
     events: Events
     metrics: Metrics
+    methods: Methods
+    worklist: Worklist
+    # Each gives the flags that an instrument's results are to carry just now.
+    doubts: list[Callable[[str], Sequence[str]]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Order:
+    """What is asked for. The rest comes from the worklist, the product or the configuration."""
+
+    sample_id: str | None = None
+    model: str | None = None
+    product: str | None = None
+    positions: int | None = None
+    operator: str | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+    trigger: str = "request"
+
+
+_PLAIN = Order()
 
 
 class Instrument(ABC):
@@ -61,6 +84,7 @@ class Instrument(ABC):
             activity=self.worker.activity,
             last_error=self.worker.last_error,
             default_model=self.config.model,
+            default_product=self.config.product,
         )
         if setup:
             state.model, state.serial, state.notes = setup.model, setup.serial, list(setup.notes)
@@ -68,38 +92,75 @@ class Instrument(ABC):
             state.points = len(setup.wavelength_nm)
         return state
 
-    def scan(
-        self,
-        sample_id: str | None = None,
-        model: str | None = None,
-        positions: int | None = None,
-        idempotency_key: str | None = None,
-    ) -> Ticket:
+    def scan(self, order: Order = _PLAIN, idempotency_key: str | None = None) -> Ticket:
         """The ticket's scan is set once it is durable."""
 
         def start(ticket: Ticket) -> Future[Future[Scan]]:
-            served = self.model_named(model)
+            self.plan(ticket.origin, order)  # so that a wrong name is refused at once
 
             def work() -> Future[Scan]:
                 ticket.require_wanted()
-                if served:
-                    self.require_fit(served.row.name, served.model)
+                origin, method = self.plan(ticket.origin, order)
+                self.require_method_fits(method)
+                positions = order.positions or self.positions_for(method)
                 try:
-                    return self.scan_on_request(ticket, served, positions or self.config.positions)
+                    return self.scan_on_request(ticket, origin, method, positions)
                 except BenchError as error:
                     raise Refused(str(error), "simulator") from None
 
             return self.worker.submit("scanning", work)
 
-        request = [self.name, sample_id, model, positions]
-        return self.shared.scans.tickets.issue(sample_id, idempotency_key, request, start)
+        origin = Origin(
+            order.trigger,
+            order.sample_id,
+            idempotency_key,
+            operator=order.operator,
+            fields=order.fields,
+        )
+        return self.shared.scans.tickets.issue(origin, [self.name, asdict(order)], start)
 
-    def model_named(self, name: str | None) -> ServedModel | None:
-        name = name or self.config.model
-        return self.shared.models.get(name) if name else None
+    def plan(
+        self, origin: Origin, order: Order, entry: WorklistEntry | None = None
+    ) -> tuple[Origin, Method]:
+        """Fill in what the worklist and the instrument's defaults say of a scan."""
+        model, product = order.model, order.product
+        if origin.trigger == "check":
+            return origin, self.shared.methods.resolve(self.name, model, product)
+        named = entry is None
+        if entry := entry or self.shared.worklist.entry_for(self.name, origin.sample_id):
+            if named and entry.product and (model or product) and product != entry.product:
+                raise Refused(
+                    f"The worklist has {entry.sample_id!r} as {entry.product}. Leave out the model "
+                    f"and product, or cancel its entry {entry.id}.",
+                    "worklist_conflict",
+                )
+            model, product = (None, entry.product) if entry.product else (model, product)
+            fields = {**entry.fields, **origin.fields}
+            origin = replace(origin, sample_id=entry.sample_id, fields=fields, worklist_id=entry.id)
+        if not (model or product):
+            model, product = self.config.model, self.config.product
+        return origin, self.shared.methods.resolve(self.name, model, product)
+
+    def positions_for(self, method: Method) -> int:
+        return method.product.product.positions if method.product else self.config.positions
+
+    def defaults(self) -> list[tuple[str | None, str | None]]:
+        """The model and product of each kind of scan that names none."""
+        return [(self.config.model, self.config.product)]
 
     def uses_model(self, name: str) -> bool:
-        return name == self.config.model
+        products = {each.row.name: each.product for each in self.shared.methods.products()}
+        return any(
+            name == model
+            or (
+                product in products and any(name == c.model for c in products[product].constituents)
+            )
+            for model, product in self.defaults()
+        )
+
+    def require_method_fits(self, method: Method) -> None:
+        for served in method.models:
+            self.require_fit(served.row.name, served.model)
 
     def require_fit(self, name: str, model: Model) -> None:
         if (setup := self.setup) is None:
@@ -123,16 +184,16 @@ class Instrument(ABC):
 
     # The rest runs on the instrument's own thread.
 
-    def store(
-        self, measurement: Measurement, origin: Origin, served: ServedModel | None
-    ) -> Future[Scan]:
+    def store(self, measurement: Measurement, origin: Origin, method: Method) -> Future[Scan]:
         """Does not wait for the disk, so that the next scan can begin."""
-        outcome = evaluate(measurement, served.model if served else None)
-        return self.shared.scans.store(measurement, origin, served.row if served else None, outcome)
+        if origin.trigger != "check":
+            marks = [flag for source in self.shared.doubts for flag in source(self.name)]
+            measurement = replace(measurement, doubts=(*measurement.doubts, *marks))
+        return self.shared.scans.store(measurement, origin, method, evaluate(measurement, method))
 
     @abstractmethod
     def scan_on_request(
-        self, ticket: Ticket, served: ServedModel | None, positions: int
+        self, ticket: Ticket, origin: Origin, method: Method, positions: int
     ) -> Future[Scan]: ...
 
     @abstractmethod

@@ -4,23 +4,39 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from threading import Lock
 
 from nird.clock import show
 from nird.config import NAME_PATTERN, NAME_RULE
 from nird.errors import NirdError, NotFound, Unavailable
+from nird.routine.product import Constituent
 from nird.schemas import ModelInfo
 from nird.storage import models as stored
-from nird.storage.database import Database
+from nird.storage.audit import Signature
+from nird.storage.database import Connection, Database
 from nird_models import Model, ModelError, load_model
 
 logger = logging.getLogger(__name__)
+
+KEPT_VERSIONS = 8
 
 
 @dataclass(frozen=True)
 class ServedModel:
     row: stored.ModelRow
     model: Model
+
+    @cached_property
+    def constituents(self) -> list[Constituent]:
+        """Its targets, as they are reported without a product."""
+        return [
+            Constituent.model_construct(name=t.name, model=self.row.name)
+            for t in self.model.targets
+        ]
+
+    def unit_of(self, target: str) -> str | None:
+        return next(each.unit for each in self.model.targets if each.name == target)
 
     def describe(self) -> ModelInfo:
         return ModelInfo(
@@ -37,6 +53,8 @@ class Models:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.activation_checks: list[Callable[[str, Model], None]] = []  # each may refuse
+        self._load = lru_cache(KEPT_VERSIONS)(self._read)
         self._swapping = Lock()
         self._current: dict[str, ServedModel] = {}
         self._unusable: dict[str, str] = {}
@@ -66,13 +84,54 @@ class Models:
         with self._database.read() as connection:
             return stored.read_file(connection, self.get(name).row.id)
 
-    def put(self, name: str, file: bytes, check: Callable[[str, Model], None]) -> ServedModel:
-        if not re.fullmatch(NAME_PATTERN, name):
-            raise NirdError(f"{name!r} cannot name a model: {NAME_RULE}.")
-        model = load_model(file)
-        check(name, model)
+    def version(self, name: str, version: int) -> ServedModel:
+        """Any stored version, current or not."""
+        current = self._current.get(name)
+        return current if current and current.row.version == version else self._load(name, version)
+
+    def put(self, name: str, file: bytes, by: Signature) -> ServedModel:
+        """Store a new version and make it current."""
+        model = self._checked(name, file)
+        return self._activate(name, model, lambda c: stored.add_version(c, name, file, by), by)
+
+    def add_candidate(
+        self, name: str, file: bytes, by: Signature, trained_on: list[str] | None = None
+    ) -> ServedModel:
+        model = self._checked(name, file)
+        written = self._database.writer.submit(
+            lambda c: stored.add_version(c, name, file, by, trained_on)
+        )
+        return ServedModel(written.result(), model)
+
+    def activate(self, name: str, version: int, by: Signature) -> ServedModel:
+        """Promote a candidate, or roll back."""
+        served = self.version(name, version)
+        return self._activate(name, served.model, lambda _: served.row, by)
+
+    def _activate(
+        self,
+        name: str,
+        model: Model,
+        row_of: Callable[[Connection], stored.ModelRow],
+        by: Signature,
+    ) -> ServedModel:
         with self._swapping:
-            written = self._database.writer.submit(lambda c: stored.add_version(c, name, file))
+            for check in self.activation_checks:
+                check(name, model)
+            written = self._database.writer.submit(lambda c: stored.activate(c, row_of(c), by))
             served = ServedModel(written.result(), model)
             self._current = self._current | {name: served}
         return served
+
+    def _checked(self, name: str, file: bytes) -> Model:
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise NirdError(f"{name!r} cannot name a model: {NAME_RULE}.")
+        return load_model(file)
+
+    def _read(self, name: str, version: int) -> ServedModel:
+        with self._database.read() as connection:
+            rows = stored.all_versions(connection, name)
+            if not 0 < version <= len(rows):
+                raise NotFound(f"The model {name!r} has no version {version}; it has {len(rows)}.")
+            row = rows[version - 1]
+            return ServedModel(row, load_model(stored.read_file(connection, row.id)))

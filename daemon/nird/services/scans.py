@@ -3,19 +3,28 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from nird.acquisition.device import Aborted
-from nird.errors import NotFound
+from nird.errors import NirdError, NotFound
 from nird.measurement.correction import spectrum_of
-from nird.measurement.records import Measurement
-from nird.schemas import Outcome, RawPosition, RawScan, Scan, ScanPage, Spectrum
+from nird.measurement.records import Measurement, Position, Reference
+from nird.schemas import (
+    ModelVersion,
+    Outcome,
+    ProductVersion,
+    RawPosition,
+    RawScan,
+    Scan,
+    ScanPage,
+    Spectrum,
+)
+from nird.services.methods import Method
 from nird.services.tickets import Tickets
 from nird.storage import scans as stored
 from nird.storage.database import Database
-from nird.storage.models import ModelRow
-from nird.storage.references import describe_reference
-from nird_drivers.base import Floats
+from nird.storage.references import describe_reference, find_reference
+from nird_drivers.base import Floats, Target
 
 
 class Scans:
@@ -28,11 +37,13 @@ class Scans:
         self,
         measurement: Measurement,
         origin: stored.Origin,
-        model: ModelRow | None,
+        method: Method,
         outcome: Outcome,
     ) -> Future[Scan]:
         written = self._database.writer.submit(
-            lambda connection: stored.add_scan(connection, measurement, origin, model, outcome)
+            lambda connection: stored.add_scan(
+                connection, measurement, origin, citing(method), outcome
+            )
         )
         written.add_done_callback(self._announce)
         if measurement.aborted:
@@ -47,21 +58,53 @@ class Scans:
             raise _no_such_scan(scan_id)
         return scan
 
+    def history(self, scan_id: int) -> list[Scan]:
+        with self._database.read() as connection:
+            return stored.list_revisions(connection, scan_id) or [self.get(scan_id)]
+
     def page(self, where: stored.ScanFilter, limit: int) -> ScanPage:
         with self._database.read() as connection:
             scans = stored.list_scans(connection, where, limit + 1)
         cursor = str(scans[limit - 1].id) if len(scans) > limit else None
         return ScanPage(items=scans[:limit], next=cursor)
 
-    def measurement(self, scan_id: int) -> Measurement:
+    def measurement(
+        self, scan_id: int, dark_id: int | None = None, white_id: int | None = None
+    ) -> Measurement:
+        """As it was made, or with other references in place of its own."""
         with self._database.read() as connection:
             measurement = stored.read_measurement(connection, scan_id)
         if measurement is None:
             raise _no_such_scan(scan_id)
-        return measurement
+        others = {
+            kind.value: self._reference_for(scan_id, measurement, kind, row_id)
+            for kind, row_id in ((Target.DARK, dark_id), (Target.WHITE, white_id))
+            if row_id
+        }
+        positions = tuple(
+            Position(each.average, others.get("dark", each.dark), others.get("white", each.white))
+            for each in measurement.positions
+        )
+        return replace(measurement, positions=positions)
+
+    def current_measurement(self, scan: Scan) -> Measurement:
+        return self.measurement(scan.id, scan.dark_id, scan.white_id)
+
+    def _reference_for(
+        self, scan_id: int, measurement: Measurement, kind: Target, row_id: int
+    ) -> Reference:
+        with self._database.read() as connection:
+            reference = find_reference(connection, row_id, kind)
+        if reference is None or reference.setup.digest != measurement.setup.digest:
+            raise NirdError(
+                f"{row_id} is not a {kind} reference with the instrument and settings of scan "
+                f"{scan_id}. Choose one that is, or leave such scans out.",
+                "reference_mismatch",
+            )
+        return reference
 
     def spectrum(self, scan_id: int) -> Spectrum:
-        measurement = self.measurement(scan_id)
+        measurement = self.current_measurement(self.get(scan_id))
         if measurement.aborted:
             raise NotFound(
                 f"Scan {scan_id} was aborted and has no spectrum. Scan the sample again."
@@ -76,7 +119,7 @@ class Scans:
         )
 
     def raw(self, scan_id: int) -> RawScan:
-        measurement = self.measurement(scan_id)
+        measurement = self.current_measurement(self.get(scan_id))
         setup = measurement.setup
         return RawScan(
             driver=setup.driver,
@@ -108,6 +151,16 @@ class Scans:
         if not written.exception():
             for listener in self.listeners:
                 listener(written.result())
+
+
+def citing(method: Method) -> dict[str, ModelVersion | ProductVersion | None]:
+    """A scan's `model` and `product`."""
+    cited: dict[str, ModelVersion | ProductVersion | None] = {"model": None, "product": None}
+    if len(models := method.models) == 1:
+        cited["model"] = ModelVersion.model_validate(models[0].row, from_attributes=True)
+    if method.product:
+        cited["product"] = ProductVersion.model_validate(method.product.row, from_attributes=True)
+    return cited
 
 
 def finite_or_none(values: Floats) -> list[float | None]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from threading import RLock
 from time import monotonic
 
@@ -60,24 +61,24 @@ class Tickets:
 
     def issue(
         self,
-        sample_id: str | None,
-        key: str | None,
+        origin: Origin,
         request: object,
         start: Callable[[Ticket], Future[Future[Scan]]],
     ) -> Ticket:
         """Start a scan, unless its idempotency key has been used for the same request."""
-        asked = None if key is None else json.dumps(request, ensure_ascii=False)
+        key = origin.idempotency_key
+        asked = None if key is None else json.dumps(request, ensure_ascii=False, sort_keys=True)
         with self._lock:
             if key is not None and (first := self._under_way.get(key) or self._finished(key)):
                 if first.origin.request != asked:
                     raise NirdError(
-                        f"The Idempotency-Key {key!r} was used for a different instrument, sample "
-                        "or model. Give each new scan a new key.",
+                        f"The Idempotency-Key {key!r} was used for a different instrument, sample, "
+                        "model or product. Give each new scan a new key.",
                         "key_reused",
                     )
                 first.waiters += 1
                 return first
-            ticket = Ticket(Origin("request", sample_id, key, asked))
+            ticket = Ticket(replace(origin, request=asked))
             ticket.settle_from(start(ticket))
             if key is not None:
                 self._under_way[key] = ticket

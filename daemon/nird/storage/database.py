@@ -12,6 +12,8 @@ import nird_migrations
 from nird.errors import NirdError
 from nird.storage.writer import Writer
 
+__all__ = ["Connection", "Database", "is_in_use", "open_engine"]
+
 BUSY_TIMEOUT_S = 3
 _LOCK = "nird.lock"
 

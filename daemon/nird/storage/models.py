@@ -2,10 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 
 from nird.clock import now_us
+from nird.storage.audit import Signature, add_audit
 from nird.storage.events import add_event
 from nird.storage.rows import add_row
 from nird.storage.tables import model_activations, model_versions
@@ -23,23 +25,37 @@ class ModelRow:
 _ROW = [model_versions.c[name] for name in ModelRow.__annotations__]
 
 
-def add_version(connection: Connection, name: str, file: bytes) -> ModelRow:
-    """Store the file as the next version, and make it current."""
+def add_version(
+    connection: Connection,
+    name: str,
+    file: bytes,
+    by: Signature,
+    trained_on: list[str] | None = None,
+) -> ModelRow:
+    """Store the file as the next version. It is a candidate until it is activated."""
     highest = select(func.max(model_versions.c.version)).where(model_versions.c.name == name)
-    version = (connection.scalar(highest) or 0) + 1
-    time_us, sha256 = now_us(), hashlib.sha256(file).hexdigest()
-    row_id = add_row(
-        connection,
-        model_versions,
-        name=name,
-        version=version,
-        time_us=time_us,
-        sha256=sha256,
-        file=file,
+    values: dict[str, Any] = {"name": name, "version": (connection.scalar(highest) or 0) + 1}
+    values |= {"time_us": now_us(), "sha256": hashlib.sha256(file).hexdigest()}
+    row_id = add_row(connection, model_versions, file=file, trained_on=trained_on, **values)
+    add_audit(
+        connection, by, "add", f"model/{name}", None, {k: values[k] for k in ("version", "sha256")}
     )
-    add_row(connection, model_activations, model_version_id=row_id, time_us=time_us)
-    add_event(connection, "model", {"name": name, "version": version})
-    return ModelRow(row_id, name, version, time_us, sha256)
+    return ModelRow(row_id, **values)
+
+
+def activate(connection: Connection, row: ModelRow, by: Signature) -> ModelRow:
+    old = next(
+        (each.version for each in current_versions(connection) if each.name == row.name), None
+    )
+    add_row(connection, model_activations, model_version_id=row.id, time_us=now_us())
+    add_audit(connection, by, "activate", f"model/{row.name}", old, row.version)
+    add_event(connection, "model", {"name": row.name, "version": row.version})
+    return row
+
+
+def all_versions(connection: Connection, name: str) -> list[ModelRow]:
+    query = select(*_ROW).where(model_versions.c.name == name).order_by(model_versions.c.version)
+    return [ModelRow(*row) for row in connection.execute(query)]
 
 
 def current_versions(connection: Connection) -> list[ModelRow]:

@@ -71,6 +71,11 @@ def read_reference(connection: Connection, row_id: int) -> Reference:
     return Reference(row.id, Target(row.kind), setup, row.time_us, read_average(row))
 
 
+def find_reference(connection: Connection, row_id: int, kind: Target) -> Reference | None:
+    query = select(references.c.id).where(references.c.id == row_id, references.c.kind == kind)
+    return read_reference(connection, row_id) if connection.scalar(query) else None
+
+
 def describe_reference(reference: Reference) -> ReferenceInfo:
     return ReferenceInfo(
         id=reference.id,

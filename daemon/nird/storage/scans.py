@@ -1,39 +1,58 @@
 """Stored scans."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, exists, select
 
 from nird.clock import now_us, show
 from nird.measurement.records import Measurement, Position
-from nird.schemas import ModelVersion, Outcome, Scan, Source
+from nird.schemas import Outcome, Scan, Source
 from nird.storage.events import add_event
 from nird.storage.imports import add_imports, read_imports
-from nird.storage.models import ModelRow
 from nird.storage.references import read_reference
 from nird.storage.rows import add_row, average_values, read_average, read_setup, setup_id
-from nird.storage.tables import model_versions, positions, revisions, samples, scans, setups
+from nird.storage.tables import (
+    definitions,
+    model_versions,
+    positions,
+    revisions,
+    samples,
+    scans,
+    setups,
+)
+from nird.storage.worklist import close_entry
 
 _SAMPLE_BY_NAME = select(samples.c.id).where(samples.c.name == bindparam("name"))
-_OUTCOME = list(Outcome.model_fields)
+_MODEL_ID, _PRODUCT_ID = (
+    select(table.c.id).where(
+        table.c.name == bindparam("name"), table.c.version == bindparam("version")
+    )
+    for table in (model_versions, definitions)
+)
+_PRODUCT_ID = _PRODUCT_ID.where(definitions.c.kind == "product")
+_OF_SCAN = ("id", "instrument", "trigger", "source", "operator", "fields")
+_OF_REVISION = (*Outcome.model_fields, "voided", "dark_id", "white_id")
 _ALL_REVISIONS = select(
-    scans.c.id,
-    scans.c.instrument,
-    scans.c.time_us,
-    scans.c.trigger,
-    scans.c.request,
-    scans.c.source,
+    *(scans.c[name] for name in (*_OF_SCAN, "time_us", "request")),
+    *(revisions.c[name] for name in _OF_REVISION),
     setups.c.serial,
     setups.c.simulated,
     samples.c.name.label("sample_id"),
     model_versions.c.name.label("model_name"),
-    model_versions.c.version,
+    model_versions.c.version.label("model_version"),
+    definitions.c.name.label("product_name"),
+    definitions.c.version.label("product_version"),
     revisions.c.id.label("revision_id"),
-    revisions.c.number,
-    *(revisions.c[name] for name in _OUTCOME),
-).select_from(scans.join(revisions).join(setups).outerjoin(samples).outerjoin(model_versions))
+    revisions.c.number.label("revision"),
+).select_from(
+    scans.join(revisions)
+    .join(setups)
+    .outerjoin(samples)
+    .outerjoin(model_versions)
+    .outerjoin(definitions)
+)
 _later = revisions.alias("later")
 _LATEST = _ALL_REVISIONS.where(
     ~exists().where(_later.c.scan_id == revisions.c.scan_id, _later.c.number > revisions.c.number)
@@ -50,14 +69,22 @@ class Origin:
     sample_id: str | None = None
     idempotency_key: str | None = None
     request: str | None = None
+    operator: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    worklist_id: int | None = None
 
 
 @dataclass(frozen=True)
 class ScanFilter:
     sample_id: str | None = None
     instrument: str | None = None
+    product: str | None = None
+    status: str | None = None
+    verdict: str | None = None
+    unnamed: bool = False
     since_us: int | None = None
     until_us: int | None = None
+    scan_id: int | None = None
     before_id: int | None = None
 
 
@@ -65,26 +92,32 @@ def add_scan(
     connection: Connection,
     measurement: Measurement,
     origin: Origin,
-    model: ModelRow | None,
+    cited: Mapping[str, Any],
     outcome: Outcome,
 ) -> Scan:
+    """`cited` holds the scan's `model` and `product`."""
     setup, sample_id, source = measurement.setup, origin.sample_id, None
     if measurement.finished:
-        source = Source.model_validate(measurement.finished[-1], from_attributes=True)
-        sample_id = sample_id or (source.sample_name or "").strip() or None
+        source = Source.model_validate(measurement.finished[-1], from_attributes=True).model_dump()
+        sample_id = sample_id or (source["sample_name"] or "").strip() or None
+    own = {
+        "instrument": setup.instrument,
+        "trigger": origin.trigger,
+        "source": source,
+        "operator": origin.operator or (source and source["operator"]),
+        "fields": dict(origin.fields),
+    }
     scan_id = add_row(
         connection,
         scans,
         setup_id=setup_id(connection, setup),
-        instrument=setup.instrument,
         time_us=measurement.time_us,
-        trigger=origin.trigger,
         doubts=measurement.doubts,
         aborted=measurement.aborted,
-        source=source and source.model_dump(),
         # An aborted scan leaves its key free, so that the retry measures.
         idempotency_key=None if measurement.aborted else origin.idempotency_key,
         request=origin.request,
+        **own,
     )
     for position in measurement.positions:
         add_row(
@@ -96,30 +129,31 @@ def add_scan(
             **average_values(position.average),
         )
     add_imports(connection, scan_id, measurement)
+    # The sample of a scan that was cut short or disturbed still awaits its result.
+    if origin.worklist_id and not {"aborted", "unsteady"} & set(outcome.flags):
+        close_entry(connection, origin.worklist_id, scan_id)
+    first = {"revision": 1, "voided": False, "dark_id": None, "white_id": None}
+    known = {"id": scan_id, "sample_id": sample_id, "time": show(measurement.time_us)}
+    known |= {"serial": setup.serial, "simulated": setup.simulated}
+    return add_revision(
+        connection, Scan.model_validate({**own, **first, **known, **cited, **dict(outcome)})
+    )
+
+
+def add_revision(connection: Connection, scan: Scan) -> Scan:
     revision_id = add_row(
         connection,
         revisions,
-        scan_id=scan_id,
-        number=1,
+        scan_id=scan.id,
+        number=scan.revision,
         time_us=now_us(),
-        sample_id=_sample_row_id(connection, sample_id),
-        model_version_id=model and model.id,
-        **outcome.model_dump(),
+        sample_id=None if scan.sample_id is None else sample_row_id(connection, scan.sample_id),
+        model_version_id=scan.model and connection.scalar(_MODEL_ID, dict(scan.model)),
+        product_id=scan.product and connection.scalar(_PRODUCT_ID, dict(scan.product)),
+        **scan.model_dump(include=set(_OF_REVISION)),
     )
-    add_event(connection, "scan", revision_id=revision_id)
-    return Scan(
-        id=scan_id,
-        sample_id=sample_id,
-        serial=setup.serial,
-        source=source,
-        instrument=setup.instrument,
-        time=show(measurement.time_us),
-        simulated=setup.simulated,
-        trigger=origin.trigger,
-        revision=1,
-        model=ModelVersion(name=model.name, version=model.version) if model else None,
-        **dict(outcome),
-    )
+    add_event(connection, "scan" if scan.revision == 1 else "revision", revision_id=revision_id)
+    return scan
 
 
 def find_scan(connection: Connection, scan_id: int) -> Scan | None:
@@ -138,13 +172,27 @@ def find_revisions(connection: Connection, revision_ids: Iterable[int]) -> dict[
     return {row.revision_id: _scan(row) for row in rows}
 
 
+def list_revisions(connection: Connection, scan_id: int) -> list[Scan]:
+    query = _ALL_REVISIONS.where(scans.c.id == scan_id).order_by(revisions.c.number)
+    return [_scan(row) for row in connection.execute(query)]
+
+
 def list_scans(connection: Connection, where: ScanFilter, limit: int) -> list[Scan]:
     """Newest first, in the order of storage, which a change of the clock cannot disturb."""
     query = _LATEST.order_by(scans.c.id.desc()).limit(limit)
-    if where.sample_id is not None:
-        query = query.where(samples.c.name == where.sample_id)
-    if where.instrument is not None:
-        query = query.where(scans.c.instrument == where.instrument)
+    equal_to = {
+        samples.c.name: where.sample_id,
+        scans.c.id: where.scan_id,
+        scans.c.instrument: where.instrument,
+        definitions.c.name: where.product,
+        revisions.c.status: where.status,
+        revisions.c.verdict: where.verdict,
+    }
+    query = query.where(
+        *(column == value for column, value in equal_to.items() if value is not None)
+    )
+    if where.unnamed:
+        query = query.where(revisions.c.sample_id.is_(None), scans.c.trigger != "check")
     if where.since_us is not None:
         query = query.where(scans.c.time_us >= where.since_us)
     if where.until_us is not None:
@@ -172,25 +220,15 @@ def read_measurement(connection: Connection, scan_id: int) -> Measurement | None
     return Measurement(setup, scan.time_us, measured, tuple(scan.doubts), scan.aborted, finished)
 
 
-def _sample_row_id(connection: Connection, name: str | None) -> int | None:
-    if name is None:
-        return None
+def sample_row_id(connection: Connection, name: str) -> int:
+    """The sample's row, which is added when it is first named."""
     found: int | None = connection.scalar(_SAMPLE_BY_NAME, {"name": name})
     return found or add_row(connection, samples, name=name)
 
 
 def _scan(row: Row[*tuple[Any, ...]]) -> Scan:
-    model = ModelVersion(name=row.model_name, version=row.version) if row.version else None
-    return Scan(
-        id=row.id,
-        sample_id=row.sample_id,
-        instrument=row.instrument,
-        time=show(row.time_us),
-        simulated=row.simulated,
-        serial=row.serial,
-        source=row.source,
-        trigger=row.trigger,
-        revision=row.number,
-        model=model,
-        **{name: getattr(row, name) for name in _OUTCOME},
-    )
+    values = row._asdict()
+    for cited in ("model", "product"):
+        version = values[f"{cited}_version"]
+        values[cited] = version and {"name": values[f"{cited}_name"], "version": version}
+    return Scan.model_validate(values | {"time": show(row.time_us)})

@@ -71,6 +71,7 @@ model_versions = _table(
     Column("version", Integer, nullable=False),
     Column("time_us", Integer, nullable=False),
     Column("sha256", Text, nullable=False),
+    Column("trained_on", JSON(none_as_null=True)),  # the stored samples that it was made from
     Column("file", LargeBinary, nullable=False),
     UniqueConstraint("name", "version"),
 )
@@ -92,6 +93,8 @@ scans = _table(
     Column("trigger", Text, nullable=False),
     Column("doubts", JSON, nullable=False),
     Column("aborted", Boolean, nullable=False),
+    Column("operator", Text),
+    Column("fields", JSON, nullable=False),
     Column("source", JSON(none_as_null=True)),
     Column("idempotency_key", Text),
     Column("request", Text),  # what the key was first used for
@@ -130,6 +133,16 @@ imports = _table(
     Index("imports_by_scan", "scan_id"),
 )
 
+definitions = _table(
+    "definitions",
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("time_us", Integer, nullable=False),
+    Column("body", JSON, nullable=False),
+    UniqueConstraint("kind", "name", "version"),
+)
+
 # All that can later be seen otherwise, the sample's name included. The highest number counts.
 revisions = _table(
     "revisions",
@@ -138,13 +151,95 @@ revisions = _table(
     Column("time_us", Integer, nullable=False),
     Column("sample_id", ForeignKey("samples.id")),
     Column("model_version_id", ForeignKey("model_versions.id")),
+    Column("product_id", ForeignKey("definitions.id")),
+    Column("dark_id", ForeignKey("reference_scans.id")),  # in place of the positions' own
+    Column("white_id", ForeignKey("reference_scans.id")),
+    Column("voided", Boolean, nullable=False),
     Column("status", Text, nullable=False),
+    Column("verdict", Text),
     Column("flags", JSON, nullable=False),
     Column("results", JSON, nullable=False),
     Column("noise_au", Float),
     Column("repack_rms_uau", Float),
     UniqueConstraint("scan_id", "number"),
     Index("revisions_by_sample", "sample_id", "scan_id"),
+)
+
+worklist = _table(
+    "worklist",
+    Column("time_us", Integer, nullable=False),
+    Column("sample_id", Text, nullable=False),
+    Column("product", Text),
+    Column("instrument", Text),
+    Column("fields", JSON, nullable=False),
+    Column("idempotency_key", Text),
+    Index("worklist_by_sample", "sample_id"),
+    Index("worklist_by_key", "idempotency_key"),
+)
+
+worklist_outcomes = _table(
+    "worklist_outcomes",
+    Column("entry_id", ForeignKey("worklist.id"), nullable=False, unique=True),
+    Column("scan_id", ForeignKey("scans.id")),  # NULL when it was cancelled
+    Column("time_us", Integer, nullable=False),
+)
+
+adjustments = _table(
+    "adjustments",
+    Column("time_us", Integer, nullable=False),
+    Column("instrument", Text, nullable=False),
+    Column("product", Text),
+    Column("constituent", Text, nullable=False),
+    Column("model_version_id", ForeignKey("model_versions.id"), nullable=False),
+    Column("intercept", Float, nullable=False),
+    Column("slope", Float, nullable=False),
+)
+
+checks = _table(
+    "checks",
+    Column("time_us", Integer, nullable=False),
+    Column("instrument", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("plan_id", ForeignKey("definitions.id")),
+    Column("scan_id", ForeignKey("scans.id")),
+    Column("operator", Text),
+    Column("outcome", Text, nullable=False),
+    Column("figures", JSON, nullable=False),
+    Index("checks_by_instrument", "instrument", "kind"),
+)
+
+lab_values = _table(
+    "lab_values",
+    Column("time_us", Integer, nullable=False),
+    Column("sample_id", ForeignKey("samples.id"), nullable=False),
+    Column("constituent", Text, nullable=False),
+    Column("value", Float),
+    Column("text", Text),  # in place of a value: a class, or a remark such as <0,1
+    Column("unit", Text),
+    Column("basis", JSON(none_as_null=True)),
+    Index("lab_values_by_sample", "sample_id", "constituent"),
+)
+
+# How far through the revisions each destination has got. They are its outbox.
+deliveries = _table(
+    "deliveries",
+    Column("time_us", Integer, nullable=False),
+    Column("destination", Text, nullable=False),
+    Column("revision_id", Integer, nullable=False),
+    Index("deliveries_by_destination", "destination"),
+)
+
+audit = _table(
+    "audit",
+    Column("time_us", Integer, nullable=False),
+    Column("operator", Text),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("old", JSON(none_as_null=True)),
+    Column("new", JSON(none_as_null=True)),
+    Column("reason", Text),
+    Column("hash", Text, nullable=False),
+    Index("audit_by_subject", "subject"),
 )
 
 events = _table(

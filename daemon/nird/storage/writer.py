@@ -23,7 +23,7 @@ _Write = tuple[Callable[[Connection], Any], Future[Any]]
 class Writer:
     def __init__(self, engine: Engine) -> None:
         self.error: str | None = None  # of the latest write
-        self.after_commit: Callable[[], None] = lambda: None
+        self.after_commit: list[Callable[[], None]] = []
         self._engine = engine
         self._queue: SimpleQueue[_Write | None] = SimpleQueue()
         self._closing = Lock()
@@ -84,7 +84,8 @@ class Writer:
             self.error = None
             for (_, future), result in zip(group, results, strict=True):
                 future.set_result(result)
-            self.after_commit()
+            for listener in self.after_commit:
+                listener()
 
     def _explain(self, error: Exception) -> Exception:
         if not isinstance(error, DBAPIError):

@@ -1,0 +1,52 @@
+"""The audit trail. Each entry's hash covers the one before, so none can change unnoticed."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection, select
+
+from nird.clock import now_us, show
+from nird.schemas import AuditEntry
+from nird.storage.rows import add_row
+from nird.storage.tables import audit
+
+_HASHED = ("time_us", "operator", "action", "subject", "old", "new", "reason")
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Who made a change, and why."""
+
+    operator: str | None = None
+    reason: str | None = None
+
+
+def entry_hash(previous_hash: str, entry: Mapping[Any, Any]) -> str:
+    content = [previous_hash, *(entry[name] for name in _HASHED)]
+    return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+def add_audit(
+    connection: Connection, by: Signature, action: str, subject: str, old: object, new: object
+) -> None:
+    """Call it in the transaction that makes the change. `old` and `new` are JSON values."""
+    previous = connection.scalar(select(audit.c.hash).order_by(audit.c.id.desc()).limit(1))
+    values = now_us(), by.operator, action, subject, old, new, by.reason
+    entry = dict(zip(_HASHED, values, strict=True))
+    add_row(connection, audit, hash=entry_hash(previous or "", entry), **entry)
+
+
+def list_audit(
+    connection: Connection, subject: str | None, before_id: int | None, limit: int
+) -> list[AuditEntry]:
+    query = select(audit).order_by(audit.c.id.desc()).limit(limit)
+    if subject is not None:
+        query = query.where(audit.c.subject == subject)
+    if before_id is not None:
+        query = query.where(audit.c.id < before_id)
+    return [
+        AuditEntry(time=show(row.time_us), **row._asdict()) for row in connection.execute(query)
+    ]
