@@ -88,11 +88,18 @@ class Config:
 
 
 def load_config(path: Path) -> Config:
+    if not path.exists():
+        raise NirdError(f"{path} does not exist. `nird init {path}` writes one.")
+    document = read_toml(path)
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return parse_config(document, path.absolute().parent)
-    except FileNotFoundError:
-        raise NirdError(f"{path} does not exist. `nird init {path}` writes one.") from None
+    except NirdError as error:
+        raise NirdError(f"{path}: {error}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise NirdError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -100,8 +107,6 @@ def load_config(path: Path) -> Config:
             f"{path} is not valid TOML: {error}. Put text in quotes, Windows paths in single "
             "quotes, and write numbers with a decimal point."
         ) from None
-    except NirdError as error:
-        raise NirdError(f"{path}: {error}") from None
 
 
 def parse_config(document: Mapping[str, Any], folder: Path) -> Config:

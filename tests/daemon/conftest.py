@@ -6,7 +6,8 @@ import pytest
 from nird_drivers.simulator.flour import calibration_set
 from nird_models import dump_model
 from nird_models.training import train
-from tests.daemon.running import in_process
+from tests.daemon.running import in_process, ok
+from tests.daemon.wheat import define
 
 QUICK_SIMULATOR = {"driver": "simulator", "realtime": False, "seed": 1, "steady_s": 0.05}
 
@@ -41,14 +42,14 @@ def bench(start, flour_model):
 def make_flour_model():
     table = calibration_set(150, seed=3)
 
-    def make(offset=0.0, shift_nm=0.0, columns=slice(None), **options):
+    def make(offset=0.0, shift_nm=0.0, columns=slice(None), target="protein", **options):
         model = train(
             table.wavelength_nm[columns] + shift_nm,
             table.spectra[:, columns],
-            {"protein": table.labels("protein") + offset},
+            {target: table.labels(target) + offset},
             sample_ids=table.sample_ids,
             recipe="pls",
-            units={"protein": "%"},
+            units={target: "%"},
             **options,
         )
         return dump_model(model)
@@ -59,6 +60,19 @@ def make_flour_model():
 @pytest.fixture(scope="session")
 def flour_model(make_flour_model):
     return make_flour_model()
+
+
+@pytest.fixture(scope="session")
+def moisture_model(make_flour_model):
+    return make_flour_model(target="moisture")
+
+
+@pytest.fixture
+def lab(bench, moisture_model):
+    """The same with the product `wheat`: dry protein within limits, and its moisture."""
+    ok(bench.upload("moisture", moisture_model))
+    ok(define(bench))
+    return bench
 
 
 @pytest.fixture

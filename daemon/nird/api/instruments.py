@@ -53,7 +53,7 @@ def router(daemon: Daemon) -> APIRouter:
     ) -> ReferenceInfo:
         """Take the dark first. The white also chooses an automatic integration time."""
         body = body or ReferenceRequest()
-        taken = daemon.driven(name).take_reference(Target(kind), body.accept_change)
+        taken = daemon.driven(name).take_reference(Target(kind), body.accept_change, body.signature)
         return describe_reference(await unless_hung_up(request, taken, taken.cancel))
 
     @routes.post("/{name}/repacked", status_code=204)

@@ -159,7 +159,7 @@ class RecomputeRequest(Signed):
         return self
 
 
-class ReferenceRequest(_Request):
+class ReferenceRequest(Signed):
     accept_change: bool = Field(
         False, description="Accept one far from the last good one, as after changing the lamp."
     )

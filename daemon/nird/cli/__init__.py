@@ -13,6 +13,8 @@ from nird.cli.doctor import doctor
 from nird.cli.emulate import emulate
 from nird.cli.import_model import import_model
 from nird.cli.predict import predict
+from nird.cli.products import product, worklist
+from nird.cli.revisions import audit, name, recompute, void
 from nird.cli.train import train
 from nird.cli.transfer import transfer
 from nird.errors import NirdError
@@ -30,6 +32,12 @@ for command in (
     reference,
     scan,
     upload,
+    product,
+    worklist,
+    name,
+    void,
+    recompute,
+    audit,
     doctor,
     emulate,
     train,

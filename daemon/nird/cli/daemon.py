@@ -49,5 +49,5 @@ def demo(
             typer.echo("Training a model on simulated flour...", err=True)
             install_demo_model(daemon)
             typer.echo(f"Open {address(listener)}/ (Ctrl-C stops the demo)")
-            daemon.scans.listeners.append(lambda scan: typer.echo(describe_scan(scan.model_dump())))
+            daemon.scans.listeners.append(lambda scan: typer.echo(describe_scan(scan)))
             run(daemon, listener)

@@ -18,10 +18,13 @@ from nird.services.evaluation import evaluate
 from nird.services.instrument import Instrument, Order, Shared
 from nird.services.methods import Method
 from nird.services.tickets import Ticket
+from nird.storage.audit import Signature, add_audit
 from nird.storage.references import StoredReferences, describe_reference
 from nird.storage.scans import Origin
 from nird_drivers.base import FrameDriver, Target
 from nird_drivers.errors import BenchError
+
+_NOBODY = Signature()
 
 
 class DrivenInstrument(Instrument):
@@ -55,11 +58,18 @@ class DrivenInstrument(Instrument):
             state.warmup_left_s, state.temperature_c = station.warmup_left_s, station.temperature_c
         return state
 
-    def take_reference(self, kind: Target, accept_change: bool = False) -> Future[Reference]:
-        return self.worker.submit(
-            f"taking the {kind} reference",
-            lambda: self.references.take(kind, accept_change=accept_change),
-        )
+    def take_reference(
+        self, kind: Target, accept_change: bool = False, by: Signature = _NOBODY
+    ) -> Future[Reference]:
+        def take() -> Reference:
+            reference = self.references.take(kind, accept_change=accept_change)
+            if accept_change:
+                entry = "accept_change", f"instrument/{self.name}", None
+                new = describe_reference(reference).model_dump()
+                self.shared.database.writer.submit(lambda c: add_audit(c, by, *entry, new)).result()
+            return reference
+
+        return self.worker.submit(f"taking the {kind} reference", take)
 
     def set_auto(self, config: AutoConfig) -> None:
         if config.mode != "off":
