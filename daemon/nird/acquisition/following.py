@@ -59,13 +59,16 @@ class Follower:
     def look_everywhere(self) -> None:
         self._driver.look_everywhere()
 
-    def await_next(self, positions: int, keep_waiting: Callable[[], bool]) -> Measurement:
+    def await_next(
+        self, positions: int, keep_waiting: Callable[[], bool], *, as_placed: bool = False
+    ) -> Measurement:
         """The operator's next scan. Call it with nothing waiting and nothing half written."""
         bench, asked_us = self._driver.bench, now_us()
         self._problem = None
         for done in range(positions):
             if bench and len(self.waiting) == done:
-                bench.repack() if done else bench.attend(Target.SAMPLE)
+                if not as_placed:
+                    bench.repack() if done else bench.attend(Target.SAMPLE)
                 bench.press()
             self._collect_until(done + 1, keep_waiting)
         self.look_everywhere()  # the scan that was meant may lie in a folder not yet visited

@@ -67,7 +67,9 @@ class FollowedInstrument(Instrument):
         ticket.require_wanted()
         self._awaits_operator = True
         try:
-            measurement = self._follower.await_next(positions, lambda: ticket.waiters > 0)
+            measurement = self._follower.await_next(
+                positions, lambda: ticket.waiters > 0, as_placed=origin.trigger == "check"
+            )
         finally:
             self._awaits_operator = False
         stored = self.store(measurement, origin, method)

@@ -10,6 +10,7 @@ from nird.acquisition.worker import Worker
 from nird.errors import NirdError, NotFound, Refused
 from nird.measurement.records import Measurement, Setup
 from nird.schemas import InstrumentState, Scan, WorklistEntry
+from nird.services.checks import Checks
 from nird.services.evaluation import evaluate
 from nird.services.events import Events
 from nird.services.methods import Method, Methods
@@ -22,6 +23,7 @@ from nird.storage.database import Database
 from nird.storage.scans import Origin
 from nird_drivers.errors import BenchError
 from nird_drivers.simulator.bench import Bench
+from nird_drivers.simulator.window import Standard
 from nird_models import Model, SpectrumError
 
 
@@ -34,6 +36,7 @@ class Shared:
     metrics: Metrics
     methods: Methods
     worklist: Worklist
+    checks: Checks
     # Each gives the flags that an instrument's results are to carry just now.
     doubts: list[Callable[[str], Sequence[str]]] = field(default_factory=list)
 
@@ -49,6 +52,7 @@ class Order:
     operator: str | None = None
     fields: dict[str, str] = field(default_factory=dict)
     trigger: str = "request"
+    standard: Standard | None = None  # what a simulated operator is to present for a check
 
 
 _PLAIN = Order()
@@ -85,6 +89,7 @@ class Instrument(ABC):
             last_error=self.worker.last_error,
             default_model=self.config.model,
             default_product=self.config.product,
+            checks=self.shared.checks.standing(self.name),
         )
         if setup:
             state.model, state.serial, state.notes = setup.model, setup.serial, list(setup.notes)
@@ -103,6 +108,8 @@ class Instrument(ABC):
                 origin, method = self.plan(ticket.origin, order)
                 self.require_method_fits(method)
                 positions = order.positions or self.positions_for(method)
+                if order.standard and self.device.driver.bench:
+                    self.bench.attend(order.standard)
                 try:
                     return self.scan_on_request(ticket, origin, method, positions)
                 except BenchError as error:

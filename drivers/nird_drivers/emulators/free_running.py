@@ -12,6 +12,7 @@ from nird_drivers.errors import InstrumentError
 from nird_drivers.simulator.bench import Bench
 from nird_drivers.simulator.options import BenchOptions
 from nird_drivers.simulator.physics import OPENING_INTEGRATION_MS
+from nird_drivers.simulator.window import Standard
 
 _PAUSE_BETWEEN_PIECES_S = 0.02
 
@@ -21,7 +22,7 @@ class _WatchedBench(Bench):
 
     before_change: Callable[[], None]
 
-    def attend(self, target: Target) -> None:
+    def attend(self, target: Target | Standard) -> None:
         self.before_change()
         super().attend(target)
 

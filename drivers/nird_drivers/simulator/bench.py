@@ -16,7 +16,7 @@ from nird_drivers.simulator.flour import Flour
 from nird_drivers.simulator.options import BenchOptions
 from nird_drivers.simulator.physics import DEFAULT_AXIS_NM, warmup_deficit
 from nird_drivers.simulator.replay import Replay
-from nird_drivers.simulator.window import Content, Item, Window
+from nird_drivers.simulator.window import Content, Item, Standard, Window
 
 _ITEM_FOR: dict[Target, Item] = {Target.DARK: "cap", Target.WHITE: "tile", Target.SAMPLE: "sample"}
 
@@ -68,11 +68,11 @@ class Bench:
     def attended(self) -> bool:
         return self._attended
 
-    def attend(self, target: Target) -> None:
+    def attend(self, target: Target | Standard) -> None:
         """Get ready for one measurement: present its target, or let a placement finish."""
         with self._lock:
             if self._attended:
-                self._window.put(_ITEM_FOR[target])
+                self._window.put(_ITEM_FOR[target] if isinstance(target, Target) else target)
             self._window.end_settling()
 
     def repack(self) -> bool:

@@ -73,6 +73,12 @@ class Mill:
         return reflectance
 
 
+def check_cell_reflectance(wavelength_nm: Floats) -> Floats:
+    """A typical flour, sealed in: the same packing in every run, whatever the seed."""
+    mill = Mill(wavelength_nm, np.random.default_rng(0))
+    return mill.pack(mill.flour(TYPICAL_PERCENT, spread=0))
+
+
 def complete_composition(composition: Mapping[str, float]) -> dict[str, float]:
     """Fill in typical values, and refuse a flour that cannot exist."""
     for name, value in composition.items():

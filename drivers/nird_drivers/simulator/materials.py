@@ -37,6 +37,7 @@ POLYSTYRENE: Bands = (
     (875, 10, 0.06), (1143, 13, 0.34), (1205, 16, 0.15), (1410, 22, 0.18), (1680, 17, 0.95),
     (1760, 24, 0.35), (2165, 22, 0.90), (2310, 34, 0.85), (2470, 26, 1.0),
 )  # fmt: skip
+RARE_EARTHS: Bands = ((975, 12, 0.2), (1200, 12, 0.3), (1600, 12, 0.3), (2000, 12, 0.25))
 
 
 def absorbance(bands: Bands, wavelength_nm: Floats) -> Floats:
@@ -44,6 +45,10 @@ def absorbance(bands: Bands, wavelength_nm: Floats) -> Floats:
     shapes = np.exp(-0.5 * ((wavelength_nm[:, None] - centre_nm) / width_nm) ** 2)
     total: Floats = shapes @ height
     return total
+
+
+def wavelength_standard_reflectance(wavelength_nm: Floats) -> Floats:
+    return 10.0 ** -(0.1 + absorbance(RARE_EARTHS, wavelength_nm))
 
 
 def plastic_reflectance(wavelength_nm: Floats) -> Floats:

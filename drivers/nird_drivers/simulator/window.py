@@ -8,12 +8,15 @@ import numpy as np
 
 from nird_drivers.base import Floats
 from nird_drivers.errors import BenchError
-from nird_drivers.simulator.flour import Flour, Mill
-from nird_drivers.simulator.materials import plastic_reflectance
+from nird_drivers.simulator.flour import Flour, Mill, check_cell_reflectance
+from nird_drivers.simulator.materials import plastic_reflectance, wavelength_standard_reflectance
 from nird_drivers.simulator.replay import Replay
 
-Item = Literal["sample", "tile", "cap", "foreign"]
-Content = Literal["empty", "sample", "tile", "cap", "foreign"]
+Standard = Literal[
+    "tile", "cell", "wavelength_standard", "grey_80", "grey_40", "grey_20", "grey_10"
+]
+Item = Literal["sample", "cap", "foreign", Standard]
+Content = Literal["empty", Item]
 
 EMPTY_REFLECTANCE = 0.0005
 # The share of the window that is covered in each frame while a hand puts something down.
@@ -30,6 +33,9 @@ class Window:
             "tile": 1.0,
             "cap": 0.0,
             "foreign": plastic_reflectance(wavelength_nm),
+            "cell": check_cell_reflectance(wavelength_nm),
+            "wavelength_standard": wavelength_standard_reflectance(wavelength_nm),
+            **{f"grey_{percent}": percent / 100 for percent in (80, 40, 20, 10)},
         }
         self._settling: deque[float] = deque()
         self._reflectance: Floats | float = EMPTY_REFLECTANCE
@@ -40,7 +46,8 @@ class Window:
         """Present an item at once. A refusal changes nothing."""
         if item != "sample":
             if item not in self._standards:
-                raise BenchError(f"There is no {item!r}. Place sample, tile, cap or foreign.")
+                known = ", ".join(self._standards)
+                raise BenchError(f"There is no {item!r}. Place sample, {known}.")
             if composition is not None:
                 raise BenchError(f"Only a sample has a composition. Leave it out for {item}.")
             self._show(item, self._standards[item])

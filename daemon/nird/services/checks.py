@@ -1,0 +1,224 @@
+"""Check plans, checks, and the standing that they give each instrument."""
+
+from collections.abc import Iterable, Sequence
+from threading import Lock
+
+from nird.clock import now_us, show
+from nird.errors import NirdError, NotFound, Refused
+from nird.measurement.records import Measurement
+from nird.routine.check_findings import failure_after, outcome_of
+from nird.routine.check_plan import KINDS, CellLimits, CellPlan, CheckKind, CheckPlan, Section
+from nird.schemas import ChartPoint, Check, CheckPlanInfo, CheckReport, CheckStanding
+from nird.services.check_judging import judge, series_of
+from nird.services.models import Models
+from nird.services.scans import Scans
+from nird.storage.audit import Signature
+from nird.storage.checks import StoredCheck, add_check, list_checks
+from nird.storage.database import Database
+from nird.storage.definitions import Definition, current_definitions, define
+
+FAILED, OVERDUE = "check_failed", "check_overdue"
+_DEFINITION = "check-plan"
+_US_PER_H = 3600 * 10**6
+
+
+class Checks:
+    """The plans and the last check of each kind are held in memory, as every scan asks."""
+
+    def __init__(
+        self, database: Database, models: Models, scans: Scans, instruments: Iterable[str]
+    ) -> None:
+        self._database, self._models, self._scans = database, models, scans
+        self._changing = Lock()
+        with database.read() as connection:
+            self._plans = {
+                row.name: (row, CheckPlan.model_validate(row.body))
+                for row in current_definitions(connection, _DEFINITION)
+            }
+            self._last = {
+                (name, kind): last
+                for name in instruments
+                for kind in KINDS
+                for last in list_checks(connection, name, kind, limit=1)
+            }
+
+    def plan(self, instrument: str) -> CheckPlanInfo:
+        row, plan = self._stored_plan(instrument)
+        return CheckPlanInfo(version=row.version, time=show(row.time_us), **dict(plan))
+
+    def section(self, instrument: str, kind: CheckKind) -> Section:
+        if section := self._stored_plan(instrument)[1].section(kind):
+            return section
+        raise NotFound(
+            f"The check plan of {instrument} has no {kind} check. Add it with `nird check-plan`."
+        )
+
+    def put_plan(self, instrument: str, plan: CheckPlan, by: Signature) -> CheckPlanInfo:
+        with self._changing:
+            if plan.cell:
+                plan = plan.model_copy(update={"cell": self._pinned(instrument, plan.cell)})
+            body = plan.model_dump(mode="json", exclude_none=True)
+            written = self._database.writer.submit(
+                lambda connection: define(connection, _DEFINITION, instrument, body, by)
+            )
+            self._plans[instrument] = written.result(), plan
+            return self.plan(instrument)
+
+    def doubts(self, instrument: str) -> list[str]:
+        flags = []
+        if any(self._failed(instrument, kind) for kind in KINDS):
+            flags.append(FAILED)
+        if any(self._overdue(instrument, kind) for kind in KINDS):
+            flags.append(OVERDUE)
+        return flags
+
+    def standing(self, instrument: str) -> dict[CheckKind, CheckStanding]:
+        """Of each kind that is planned, or has failed."""
+        standing = {}
+        for kind in KINDS:
+            section, failed = self._planned(instrument, kind), self._failed(instrument, kind)
+            last, due_us = self._last.get((instrument, kind)), self._due_us(instrument, kind)
+            if section or failed:
+                standing[kind] = CheckStanding(
+                    failed=failed,
+                    overdue=self._overdue(instrument, kind),
+                    due=show(due_us) if due_us else None,
+                    last_outcome=last.check.outcome if last else None,
+                    last_time=last.check.time if last else None,
+                    standards=section.standards if section else [],
+                )
+        return standing
+
+    def report(self, instrument: str, limit: int) -> CheckReport:
+        cell, charted = self._planned(instrument, "cell"), []
+        with self._database.read() as connection:
+            history = {
+                kind: [
+                    each.check for each in list_checks(connection, instrument, kind, limit=limit)
+                ]
+                for kind in KINDS
+            }
+            if cell:
+                series = series_of(cell)
+                charted = list_checks(connection, instrument, "cell", limit=limit, series=series)
+        chart: dict[str, list[ChartPoint]] = {}
+        for check in (each.check for each in reversed(charted)):
+            for finding in check.findings:
+                point = ChartPoint(check_id=check.id, time=check.time, **dict(finding))
+                chart.setdefault(finding.name, []).append(point)
+        return CheckReport(standing=self.standing(instrument), history=history, chart=chart)
+
+    def record(
+        self,
+        instrument: str,
+        kind: CheckKind,
+        scan_ids: Sequence[int],
+        by: Signature,
+        *,
+        just_measured: bool,
+    ) -> Check:
+        """Judge stored scans, one for each of the plan's standards, and store the outcome."""
+        with self._changing:
+            row, section = self._stored_plan(instrument)[0], self.section(instrument, kind)
+            measurements = self._measurements(instrument, section, scan_ids)
+            # A vendor's clock may be ahead, which must not put off the next check.
+            times_us = [min(each.time_us, now_us()) for each in measurements]
+            last, series = self._last.get((instrument, kind)), series_of(section)
+            if last and not just_measured:
+                _require_newer(last, scan_ids, min(times_us))
+            with self._database.read() as connection:
+                earlier = list_checks(connection, instrument, kind, series=series) if series else []
+            judgement = judge(section, measurements, [c.check for c in earlier[::-1]], self._models)
+            doubts = sorted({d for each in measurements for d in each.doubts} - {FAILED, OVERDUE})
+            outcome = outcome_of(judgement, doubts)
+            check = Check(
+                id=0,
+                instrument=instrument,
+                kind=kind,
+                time=show(max(times_us)),
+                operator=by.operator,
+                plan_version=row.version,
+                scan_ids=list(scan_ids),
+                simulated=any(each.setup.simulated for each in measurements),
+                outcome=outcome,
+                doubts=doubts,
+                **dict(judgement),
+            )
+            failure, done_us = (last.failure, last.done_us) if last else (None, None)
+            if outcome != "not_applicable":
+                failure, done_us = failure_after(failure, outcome, judgement), min(times_us)
+            new = StoredCheck(check, max(times_us), series, failure, done_us)
+            new = self._database.writer.submit(lambda c: add_check(c, new, row.id, by)).result()
+            self._last[instrument, kind] = new
+            return new.check
+
+    def _measurements(
+        self, instrument: str, section: Section, scan_ids: Sequence[int]
+    ) -> list[Measurement]:
+        if not len(scan_ids) == len(set(scan_ids)) == len(section.standards):
+            raise NirdError(
+                f"Give a scan of its own for each of: {', '.join(section.standards)}, "
+                "in that order."
+            )
+        scans = [self._scans.get(scan_id) for scan_id in scan_ids]
+        for scan in scans:
+            if scan.instrument != instrument:
+                raise NirdError(f"Scan {scan.id} is from {scan.instrument}. Give {instrument}'s.")
+            if scan.voided or "aborted" in scan.flags:
+                raise NirdError(f"Scan {scan.id} was voided or aborted. Scan the standard again.")
+        return [self._scans.current_measurement(scan) for scan in scans]
+
+    def _pinned(self, instrument: str, cell: CellPlan) -> CellPlan:
+        """A target holds for one model version, so the plan keeps to it until told otherwise."""
+        before, version = self._planned(instrument, "cell"), cell.version
+        if not version and isinstance(before, CellPlan) and before.model == cell.model:
+            version = before.version
+        served = self._models.version(
+            cell.model, version or self._models.get(cell.model).row.version
+        )
+        numbers = [each.name for each in served.model.targets if not getattr(each, "classes", ())]
+        constituents = cell.constituents or dict.fromkeys(numbers, CellLimits())
+        if not constituents or constituents.keys() - set(numbers):
+            raise NirdError(
+                f"A check cell needs constituents that {cell.model} gives as numbers, which are: "
+                f"{', '.join(numbers) or 'none'}. Correct the plan, or use another model."
+            )
+        return cell.model_copy(update={"version": served.row.version, "constituents": constituents})
+
+    def _stored_plan(self, instrument: str) -> tuple[Definition, CheckPlan]:
+        if found := self._plans.get(instrument):
+            return found
+        raise NotFound(
+            f"{instrument} has no check plan. Give it one with `nird check-plan FILE` or "
+            f"PUT /v1/instruments/{instrument}/check-plan."
+        )
+
+    def _planned(self, instrument: str, kind: CheckKind) -> Section | None:
+        found = self._plans.get(instrument)
+        return found[1].section(kind) if found else None
+
+    def _failed(self, instrument: str, kind: CheckKind) -> bool:
+        last = self._last.get((instrument, kind))
+        return bool(last and last.failure)
+
+    def _due_us(self, instrument: str, kind: CheckKind) -> int | None:
+        section, last = self._planned(instrument, kind), self._last.get((instrument, kind))
+        if section and last and last.done_us:
+            return last.done_us + round(section.every_h * _US_PER_H)
+        return None
+
+    def _overdue(self, instrument: str, kind: CheckKind) -> bool:
+        if not self._planned(instrument, kind):
+            return False
+        return now_us() > (self._due_us(instrument, kind) or 0)
+
+
+def _require_newer(last: StoredCheck, scan_ids: Sequence[int], first_us: int) -> None:
+    """Or a good scan from before a failure could clear it."""
+    used = last.check.scan_ids
+    if (first_us, min(scan_ids)) <= (last.time_us, max(used)) or set(used) & set(scan_ids):
+        raise Refused(
+            f"The last {last.check.kind} check was scanned at {last.check.time}, and only newer "
+            "scans can follow it. Scan the standard again.",
+            "scan_too_old",
+        )
