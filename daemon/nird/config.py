@@ -7,9 +7,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
+from urllib.parse import urlsplit
 
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 
 from nird.errors import NirdError
 from nird_drivers.base import ConfigPath, Driver, Options, SpectrumDriver
@@ -27,6 +28,9 @@ Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 # The vendor's software does the rest.
 _FOLLOWER_SETTINGS = ("driver", "emulate", "model", "product", "positions", "scan_timeout_s")
 
+_WEBHOOK_PATTERN = r"https?://([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]+)?([/?][!-~]*)?"
+_NEVER_SHOWN = ("webhook", "authorization")
+
 _O = TypeVar("_O", bound=Options)
 
 
@@ -34,6 +38,43 @@ class ServerConfig(Options):
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8700
     data_dir: Annotated[ConfigPath, Field(validate_default=True)] = Path("data")
+
+
+class LimsConfig(Options):
+    """Where results are delivered."""
+
+    webhook: Annotated[str | None, Field(repr=False)] = None
+    authorization: SecretStr | None = None
+    timeout_s: Seconds = 30
+    folder: ConfigPath | None = None
+    format: Literal["json", "csv"] = "json"
+    max_retry_s: Seconds = 60
+
+    @field_validator("webhook")
+    @classmethod
+    def _is_address(cls, text: str) -> str:
+        if not re.fullmatch(_WEBHOOK_PATTERN, text) or urlsplit(text).port == 0:
+            raise ValueError(
+                "write it as http://HOST:PORT/PATH or https://HOST/PATH, in ASCII without spaces, "
+                "and put any password in authorization"
+            )
+        return text
+
+    @field_validator("authorization")
+    @classmethod
+    def _is_header(cls, value: SecretStr) -> SecretStr:
+        if not re.fullmatch(r"[!-~][ -~]*", value.get_secret_value()):
+            raise ValueError("give the header's value as one line of ASCII, such as 'Bearer abc'")
+        return value
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.webhook is None) == (self.folder is None):
+            raise ValueError("set either webhook or folder")
+        other_way = {"format"} if self.webhook else {"authorization", "timeout_s"}
+        if unused := other_way & self.model_fields_set:
+            raise ValueError(f"remove {min(unused)}, which this kind of destination does not use")
+        return self
 
 
 class AutoConfig(Options):
@@ -85,6 +126,7 @@ class InstrumentConfig:
 class Config:
     server: ServerConfig
     instruments: dict[str, InstrumentConfig]
+    lims: dict[str, LimsConfig]
 
 
 def load_config(path: Path) -> Config:
@@ -112,13 +154,14 @@ def read_toml(path: Path) -> dict[str, Any]:
 def parse_config(document: Mapping[str, Any], folder: Path) -> Config:
     """Check a parsed file, whose relative paths start at `folder`."""
     top = _section(document, "the file")
-    _refuse_unknown(top, ("server", "instruments"), "the file")
+    _refuse_unknown(top, ("server", "instruments", "lims"), "the file")
     sections = top.get("instruments", {})
     if not isinstance(sections, dict):
         raise NirdError("give each instrument a section of its own, such as [instruments.bench].")
     return Config(
         _validate(ServerConfig, _section(top.get("server", {}), "[server]"), "[server]", folder),
         {name: _instrument(name, section, folder) for name, section in sections.items()},
+        _lims(top.get("lims", {}), folder),
     )
 
 
@@ -175,6 +218,20 @@ def _instrument(name: str, raw: object, folder: Path) -> InstrumentConfig:
     )
 
 
+def _lims(sections: object, folder: Path) -> dict[str, LimsConfig]:
+    if not isinstance(sections, dict):
+        raise NirdError("give each destination a section of its own, such as [lims.main].")
+    found = {}
+    for name, raw in sections.items():
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise NirdError(f"{name!r} cannot name a destination: {NAME_RULE}.")
+        if not isinstance(raw, dict):
+            raise NirdError(f"{name} must be in a section with a name, such as [lims.main].")
+        where = f"[lims.{name}]"
+        found[name] = _validate(LimsConfig, _section(raw, where), where, folder)
+    return found
+
+
 def _section(raw: object, where: str) -> dict[str, Any]:
     if not isinstance(raw, dict):
         raise NirdError(f"{where} must be a section with settings under it, not a single value.")
@@ -203,5 +260,5 @@ def _validate(schema: type[_O], section: dict[str, Any], where: str, folder: Pat
         if error.errors()[0]["type"] == "missing":
             meaning = schema.model_fields[key].description or ""
             raise NirdError(f"in {where}, the setting {key} is missing. {meaning}") from None
-        given = f" = {section[key]!r}" if key in section else ""
+        given = f" = {section[key]!r}" if key in section and key not in _NEVER_SHOWN else ""
         raise NirdError(f"in {where}, {key}{given} is not allowed. {reasons}.") from None

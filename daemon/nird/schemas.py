@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field
 
 from nird.acquisition.worker import State
 from nird.config import AutoConfig
+from nird.routine.check_findings import CheckOutcome, Finding, Judgement
+from nird.routine.check_plan import CheckKind, CheckPlan
 from nird.routine.product import Basis, Product, Verdict
 
 Status = Literal["ok", "warning", "invalid"]
@@ -240,6 +242,44 @@ class AutoState(AutoConfig):
     window: str | None = Field(description="What presence detection is waiting for.")
 
 
+class CheckPlanInfo(CheckPlan):
+    version: int
+    time: Time
+
+
+class Check(Judgement):
+    id: int
+    instrument: str
+    kind: CheckKind
+    outcome: CheckOutcome
+    time: Time = Field(description="Of its last scan.")
+    operator: str | None
+    plan_version: int
+    scan_ids: list[int]
+    simulated: bool
+    doubts: list[str] = Field(description="About the scans, which keep it from passing.")
+
+
+class CheckStanding(BaseModel):
+    failed: bool
+    overdue: bool
+    due: Time | None = Field(description="Null if it was never done, or is no longer planned.")
+    last_outcome: CheckOutcome | None
+    last_time: Time | None
+    standards: list[str] = Field(description="What each of its scans is of, in order.")
+
+
+class ChartPoint(Finding):
+    check_id: int
+    time: Time
+
+
+class CheckReport(BaseModel):
+    standing: dict[CheckKind, CheckStanding]
+    history: dict[CheckKind, list[Check]] = Field(description="Newest first.")
+    chart: dict[str, list[ChartPoint]] = Field(description="Of the cell, oldest first.")
+
+
 class InstrumentState(BaseModel):
     name: str
     driver: str
@@ -261,6 +301,7 @@ class InstrumentState(BaseModel):
     warmup_left_s: float | None = None
     temperature_c: float | None = None
     references: dict[str, ReferenceState | None] = {}
+    checks: dict[CheckKind, CheckStanding] = {}
 
 
 class LiveView(BaseModel):
@@ -279,6 +320,7 @@ class Health(BaseModel):
     version: str
     storage_error: str | None
     instruments: dict[str, State]
+    failing_lims: list[str] = Field(description="The destinations whose results are waiting.")
 
 
 class Problem(BaseModel):
@@ -289,3 +331,73 @@ class Problem(BaseModel):
     status: int
     detail: str = Field(description="The cause, and what to do next.")
     code: str = Field(description="A stable name for the kind of problem.")
+
+
+class ResultMessage(BaseModel):
+    """One revision of a scan, as a LIMS gets it."""
+
+    id: str = Field(description="The same however often, and by whichever way, it arrives.")
+    sequence: int = Field(description="Rises with the order of storage, and may skip numbers.")
+    stored: Time
+    scan: Scan
+
+
+class ResultPage(Items[ResultMessage]):
+    next: str = Field(description="Keep it, and give it as `cursor` next time.")
+    more: bool = Field(description="Whether more are waiting already.")
+
+
+class DestinationState(BaseModel):
+    name: str
+    kind: str
+    target: str
+    backlog: int = Field(description="Messages that it has yet to accept.")
+    failing_since: Time | None = Field(description="Null while delivery works.")
+    last_error: str | None = Field(description="Since the daemon started.")
+
+
+class DayCount(BaseModel):
+    product: str | None
+    status: str = Field(description="The scans' status, or `voided`.")
+    verdict: str | None
+    scans: int
+
+
+class DayScan(BaseModel):
+    id: int
+    sample_id: str | None
+    time: Time
+    instrument: str
+    product: str | None
+    flags: list[str]
+
+
+class DayScans(Items[DayScan]):
+    count: int = Field(description="Of all; `items` holds the first 200.")
+
+
+class DayCheck(BaseModel):
+    id: int
+    time: Time
+    instrument: str
+    kind: str
+    operator: str | None
+    outcome: str
+
+
+class DayReport(BaseModel):
+    """The scans that were made that day, as they stand now."""
+
+    date: str
+    since: Time
+    until: Time
+    scans: int
+    simulated: int
+    counts: list[DayCount]
+    failed: DayScans
+    invalid: DayScans
+    unnamed: DayScans
+    voided: DayScans
+    checks: list[DayCheck]
+    audit: list[AuditEntry]
+    lims: list[DestinationState] = Field(description="As they are now, whatever the day.")

@@ -17,14 +17,14 @@ def start(tmp_path):
     """Starts a daemon whose `bench` has the given settings. A second call is a restart."""
     with ExitStack() as running:
 
-        def start(others=None, **bench):
+        def start(others=None, lims=None, **bench):
             running.close()
             instruments = {"bench": bench, **(others or {})}
             instruments = {
                 name: each if "driver" in each else QUICK_SIMULATOR | each
                 for name, each in instruments.items()
             }
-            return running.enter_context(in_process(tmp_path, instruments))
+            return running.enter_context(in_process(tmp_path, instruments, lims))
 
         yield start
 

@@ -109,8 +109,9 @@ def _parse_events(chunks):
 
 
 @contextmanager
-def in_process(folder, instruments):
-    config = parse_config({"server": {"port": 0}, "instruments": instruments}, folder)
+def in_process(folder, instruments, lims=None):
+    document = {"server": {"port": 0}, "instruments": instruments, "lims": lims or {}}
+    config = parse_config(document, folder)
     with listen(config.server) as listener, Daemon(config) as daemon, Api(address(listener)) as api:
         server = Server(daemon)
         thread = threading.Thread(target=server.run, args=([listener],))

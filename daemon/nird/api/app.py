@@ -5,17 +5,35 @@ from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
 from nird import __version__
-from nird.api import instruments, models, monitoring, products, revisions, scans, simulator
+from nird.api import (
+    checks,
+    data,
+    instruments,
+    lab_values,
+    lims,
+    models,
+    monitoring,
+    products,
+    revisions,
+    scans,
+    simulator,
+    upkeep,
+)
 from nird.api.guard import Guard, is_loopback
 from nird.api.problems import DOCUMENTED, explain_errors
 from nird.services.daemon import Daemon
 
 _ROUTES = (
+    checks,
     models,
     instruments,
     scans,
     products,
     revisions,
+    lims,
+    data,
+    lab_values,
+    upkeep,
     simulator,
     monitoring,
 )

@@ -6,17 +6,22 @@ from typing import Annotated
 import typer
 
 from nird import __version__
+from nird.cli.checks import check, check_plan, checks
 from nird.cli.client import reference, scan, upload
 from nird.cli.convert import convert
 from nird.cli.daemon import demo, init, serve
+from nird.cli.data import backup, report, verify
 from nird.cli.doctor import doctor
 from nird.cli.emulate import emulate
 from nird.cli.import_model import import_model
+from nird.cli.lab_values import lab_values, validate
+from nird.cli.lims import export, lims
 from nird.cli.predict import predict
 from nird.cli.products import product, worklist
 from nird.cli.revisions import audit, name, recompute, void
 from nird.cli.train import train
 from nird.cli.transfer import transfer
+from nird.cli.upkeep import activate, adjust, candidate, compare, retrain, review, versions
 from nird.errors import NirdError
 
 app = typer.Typer(
@@ -38,11 +43,28 @@ for command in (
     void,
     recompute,
     audit,
+    export,
+    lims,
+    report,
+    backup,
+    verify,
+    check,
+    checks,
+    check_plan,
+    lab_values,
+    review,
+    adjust,
+    retrain,
+    candidate,
+    versions,
+    compare,
+    activate,
     doctor,
     emulate,
     train,
     transfer,
     predict,
+    validate,
     convert,
 ):
     app.command()(command)

@@ -13,6 +13,8 @@ from nird.acquisition.device import Device
 from nird.config import Config
 from nird.errors import NotFound, Refused
 from nird.schemas import AuditPage, Health, WorklistEntry
+from nird.services.checks import Checks
+from nird.services.delivery import Deliveries
 from nird.services.driven import DrivenInstrument
 from nird.services.events import Events
 from nird.services.followed import FollowedInstrument
@@ -20,8 +22,10 @@ from nird.services.instrument import Instrument, Shared
 from nird.services.methods import Methods
 from nird.services.metrics import Metrics
 from nird.services.models import Models
+from nird.services.outbox import Outbox
 from nird.services.revisions import Revisions
 from nird.services.scans import Scans
+from nird.services.upkeep import Upkeep
 from nird.services.worklist import Worklist
 from nird.storage.audit import list_audit
 from nird.storage.database import Database
@@ -52,7 +56,12 @@ class Daemon:
             self.scans = Scans(self.database)
             self.methods = Methods(self.database, self.models)
             self.worklist = Worklist(self.database)
+            self.outbox = Outbox(self.database)
+            self.deliveries = parts.enter_context(
+                closing(Deliveries(config.lims, self.database, self.outbox))
+            )
             self.revisions = Revisions(self.database, self.scans, self.models, self.methods)
+            self.checks = Checks(self.database, self.models, self.scans, config.instruments)
             self.shared = Shared(
                 self.database,
                 self.models,
@@ -61,7 +70,10 @@ class Daemon:
                 self.metrics,
                 self.methods,
                 self.worklist,
+                self.checks,
             )
+            self.shared.doubts.append(self.checks.doubts)
+            self.upkeep = parts.enter_context(closing(Upkeep(self.shared, self.revisions)))
             self.instruments = {each.name: _instrument(each, self.shared) for each in devices}
             self._parts = parts.pop_all()
         self.models.activation_checks += (
@@ -87,6 +99,8 @@ class Daemon:
 
     def start(self) -> None:
         self._supervisor.start()
+        self.upkeep.drift.start()
+        self.deliveries.start()
         for instrument in self.instruments.values():
             instrument.worker.start()
 
@@ -142,13 +156,18 @@ class Daemon:
     def health(self) -> Health:
         states = {name: each.worker.state for name, each in self.instruments.items()}
         storage_error = self.database.writer.error
+        failing_lims = self.deliveries.failing()
         status: Literal["ok", "degraded", "failing"] = "ok"
         if storage_error:
             status = "failing"
-        elif {"faulted", "stuck"} & set(states.values()):
+        elif failing_lims or {"faulted", "stuck"} & set(states.values()):
             status = "degraded"
         return Health(
-            status=status, version=__version__, storage_error=storage_error, instruments=states
+            status=status,
+            version=__version__,
+            storage_error=storage_error,
+            instruments=states,
+            failing_lims=failing_lims,
         )
 
     def metrics_text(self) -> bytes:
@@ -158,6 +177,9 @@ class Daemon:
             for kind, held in state.references.items():
                 left_s = held.expires_in_s if held else 0
                 self.metrics.reference_left_s.labels(state.name, kind).set(left_s)
+        for lims in self.deliveries.states():
+            self.metrics.lims_ok.labels(lims.name).set(lims.failing_since is None)
+            self.metrics.lims_backlog.labels(lims.name).set(lims.backlog)
         return generate_latest(self.metrics.registry)
 
     def _require_fit_where_used(self, name: str, model: Model) -> None:

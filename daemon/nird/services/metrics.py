@@ -33,3 +33,9 @@ class Metrics:
             registry=registry,
         )
         self.storage_ok = Gauge("nird_storage_ok", "0 after a failed write.", registry=registry)
+        self.lims_ok = Gauge(
+            "nird_lims_ok", "0 while delivery fails.", ["destination"], registry=registry
+        )
+        self.lims_backlog = Gauge(
+            "nird_lims_backlog", "Messages not yet accepted.", ["destination"], registry=registry
+        )

@@ -139,10 +139,10 @@ def _add(connection: Connection, old: Scan, new: Scan, action: str, by: Signatur
             f"Scan {old.id} has just been changed. Look at it again.", "changed_meanwhile"
         )
     new = stored.add_revision(connection, new.model_copy(update={"revision": old.revision + 1}))
-    add_audit(connection, by, action, f"scan/{old.id}", _summary(old), _summary(new))
+    add_audit(connection, by, action, f"scan/{old.id}", audit_summary(old), audit_summary(new))
     return new
 
 
-def _summary(scan: Scan) -> dict[str, object]:
+def audit_summary(scan: Scan) -> dict[str, object]:
     values = {result.name: result.value for result in scan.results}
     return scan.model_dump(mode="json", include=_AUDITED | {"revision"}) | {"values": values}

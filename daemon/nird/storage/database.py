@@ -15,27 +15,29 @@ from nird.storage.writer import Writer
 __all__ = ["Connection", "Database", "is_in_use", "open_engine"]
 
 BUSY_TIMEOUT_S = 3
-_LOCK = "nird.lock"
+_FILE, _LOCK = "nird.db", "nird.lock"
 
 
 class Database:
     """Any thread may read. Everything is written through `writer`."""
 
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.path = folder / "nird.db"
+    def __init__(self, folder: Path, read_only: bool = False) -> None:
+        """`read_only` takes no lock, so it works beside the daemon. SQLite refuses its writes."""
+        self.path = existing_database(folder) if read_only else folder / _FILE
         self._lock = FileLock(folder / _LOCK, mode=0o600, thread_local=False)
-        try:
-            self._lock.acquire(timeout=0)
-        except Timeout:
-            raise NirdError(
-                f"Another nird is using {folder}. Stop it, or set a different data_dir."
-            ) from None
-        self._engine = open_engine(self.path)
+        if not read_only:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                self._lock.acquire(timeout=0)
+            except Timeout:
+                raise NirdError(
+                    f"Another nird is using {folder}. Stop it, or set a different data_dir."
+                ) from None
+        self._engine = open_engine(self.path, read_only)
         try:
             if not self.path.exists():
                 self.path.touch(mode=0o600)  # SQLite gives its other files the same mode
-            self._migrate()
+            self._migrate(read_only)
         except BaseException:
             self._release()
             raise
@@ -52,10 +54,16 @@ class Database:
         self._engine.dispose()
         self._lock.release()
 
-    def _migrate(self) -> None:
+    def _migrate(self, read_only: bool) -> None:
         try:
             with self._engine.connect() as connection:
                 revision = self._revision(connection)
+                if read_only:
+                    if revision != nird_migrations.REVISIONS[-1]:
+                        raise NirdError(
+                            f"{self.path} is empty or from an older nird. `nird serve` updates it."
+                        )
+                    return
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
                 if revision != nird_migrations.REVISIONS[-1]:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -92,13 +100,26 @@ def is_in_use(folder: Path) -> bool:
         return True
 
 
-def open_engine(path: Path) -> Engine:
+def existing_database(folder: Path) -> Path:
+    if not (folder / _FILE).is_file():
+        raise NirdError(f"There is no {_FILE} in {folder}. Check data_dir in the configuration.")
+    return folder / _FILE
+
+
+def read_only_uri(path: Path) -> str:
+    return f"{path.absolute().as_uri()}?mode=ro"
+
+
+def open_engine(path: Path, read_only: bool = False) -> Engine:
     engine = create_engine(
-        URL.create("sqlite", database=str(path)),
+        URL.create("sqlite", database=read_only_uri(path), query={"uri": "true"})
+        if read_only
+        else URL.create("sqlite", database=str(path)),
         # With no isolation level the sqlite3 module leaves BEGIN to us, for schema changes too.
         connect_args={"isolation_level": None, "timeout": BUSY_TIMEOUT_S},
         json_serializer=lambda value: orjson.dumps(value).decode(),
-        json_deserializer=orjson.loads,
+        # SQLite stores a JSON value that is a bare number as a number.
+        json_deserializer=lambda value: orjson.loads(value) if isinstance(value, str) else value,
         max_overflow=-1,
     )
 

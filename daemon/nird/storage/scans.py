@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, exists, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, select
 
 from nird.clock import now_us, show
 from nird.measurement.records import Measurement, Position
@@ -15,6 +15,7 @@ from nird.storage.references import read_reference
 from nird.storage.rows import add_row, average_values, read_average, read_setup, setup_id
 from nird.storage.tables import (
     definitions,
+    lab_values,
     model_versions,
     positions,
     revisions,
@@ -86,6 +87,7 @@ class ScanFilter:
     until_us: int | None = None
     scan_id: int | None = None
     before_id: int | None = None
+    analysed: bool = False  # its sample has a laboratory value
 
 
 def add_scan(
@@ -180,6 +182,10 @@ def list_revisions(connection: Connection, scan_id: int) -> list[Scan]:
 def list_scans(connection: Connection, where: ScanFilter, limit: int) -> list[Scan]:
     """Newest first, in the order of storage, which a change of the clock cannot disturb."""
     query = _LATEST.order_by(scans.c.id.desc()).limit(limit)
+    return [_scan(row) for row in connection.execute(query.where(*conditions(where)))]
+
+
+def conditions(where: ScanFilter) -> list[ColumnElement[bool]]:
     equal_to = {
         samples.c.name: where.sample_id,
         scans.c.id: where.scan_id,
@@ -188,18 +194,18 @@ def list_scans(connection: Connection, where: ScanFilter, limit: int) -> list[Sc
         revisions.c.status: where.status,
         revisions.c.verdict: where.verdict,
     }
-    query = query.where(
-        *(column == value for column, value in equal_to.items() if value is not None)
-    )
+    found = [column == value for column, value in equal_to.items() if value is not None]
     if where.unnamed:
-        query = query.where(revisions.c.sample_id.is_(None), scans.c.trigger != "check")
+        found += [revisions.c.sample_id.is_(None), scans.c.trigger != "check"]
+    if where.analysed:
+        found += [revisions.c.sample_id.in_(select(lab_values.c.sample_id))]
     if where.since_us is not None:
-        query = query.where(scans.c.time_us >= where.since_us)
+        found += [scans.c.time_us >= where.since_us]
     if where.until_us is not None:
-        query = query.where(scans.c.time_us < where.until_us)
+        found += [scans.c.time_us < where.until_us]
     if where.before_id is not None:
-        query = query.where(scans.c.id < where.before_id)
-    return [_scan(row) for row in connection.execute(query)]
+        found += [scans.c.id < where.before_id]
+    return found
 
 
 def read_measurement(connection: Connection, scan_id: int) -> Measurement | None:

@@ -1,0 +1,119 @@
+"""Checks of what is stored. Each yields a sentence for every fault that it finds."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import orjson
+from sqlalchemy import Connection, exists, func, select
+
+from nird.schemas import Scan
+from nird.storage.audit import entry_hash
+from nird.storage.scans import find_revisions
+from nird.storage.tables import (
+    adjustments,
+    audit,
+    definitions,
+    metadata,
+    model_activations,
+    model_versions,
+    revisions,
+    scans,
+)
+
+
+def hold_still(connection: Connection) -> None:
+    """Until it closes, the connection sees the database as it is at its next read."""
+    connection.exec_driver_sql("BEGIN")
+
+
+def file_faults(connection: Connection) -> Iterator[str]:
+    found = connection.exec_driver_sql("PRAGMA integrity_check").scalars()
+    return (f"SQLite reports: {each}" for each in found if each != "ok")
+
+
+def link_faults(connection: Connection) -> Iterator[str]:
+    for table, row_id, parent, _ in connection.exec_driver_sql("PRAGMA foreign_key_check"):
+        yield f"Row {row_id} of {table} refers to a row of {parent} that is missing."
+    unrevised = select(scans.c.id).where(~exists().where(revisions.c.scan_id == scans.c.id))
+    for scan_id in connection.scalars(unrevised):
+        yield f"Scan {scan_id} has lost its results."
+
+
+def append_only_faults(connection: Connection) -> Iterator[str]:
+    listed = connection.exec_driver_sql("SELECT sql FROM sqlite_master WHERE type = 'trigger'")
+    triggers = list(listed.scalars())
+    for name, table in metadata.tables.items():
+        for change in ("update", "delete"):
+            start = f"CREATE TRIGGER {name}_no_{change} BEFORE {change} ON {name} BEGIN SELECT "
+            if not any(each.startswith(f"{start}RAISE(ABORT,") for each in triggers):
+                yield f"The trigger {name}_no_{change} is missing or altered."
+        count, highest = connection.execute(select(func.count(), func.max(table.c.id))).one()
+        if count < (highest or 0):
+            yield f"The table {name} has lost {highest - count} of its {highest} rows."
+
+
+def chain_faults(connection: Connection, earlier_head: str | None) -> Iterator[str]:
+    previous, seen = "", earlier_head is None
+    for entry in connection.execute(select(audit).order_by(audit.c.id)).mappings():
+        if entry["hash"] != entry_hash(previous, entry):
+            yield f"Audit entry {entry['id']} was altered, or the one before it was removed."
+        previous = entry["hash"]
+        seen = seen or previous == earlier_head
+    if not seen:
+        yield f"No audit entry has the hash {earlier_head}: the trail was cut short or rewritten."
+
+
+def audit_head(connection: Connection) -> str | None:
+    head: str | None = connection.scalar(select(audit.c.hash).order_by(audit.c.id.desc()).limit(1))
+    return head
+
+
+def model_faults(connection: Connection) -> Iterator[str]:
+    for row in connection.execute(select(model_versions)):
+        if hashlib.sha256(row.file).hexdigest() != row.sha256:
+            yield f"Version {row.version} of the model {row.name} does not match its checksum."
+
+
+def unaudited_faults(connection: Connection, summary: Callable[[Scan], object]) -> Iterator[str]:
+    """`summary` gives what an audit entry says of a revision."""
+
+    def key(subject: str, new: object) -> tuple[str, bytes]:
+        return subject, hashlib.sha256(orjson.dumps(new, option=orjson.OPT_SORT_KEYS)).digest()
+
+    entries: Counter[tuple[str, bytes]] = Counter()
+    for row in connection.execute(select(audit.c.action, audit.c.subject, audit.c.new)):
+        new = row.new
+        if row.action == "adjust":
+            new = [new["id"], new["intercept"], new["slope"]]
+        entries[key(row.subject, new)] += 1
+    for what, subject, new in _changes(connection, summary):
+        entries[key(subject, new)] -= 1
+        if entries[key(subject, new)] < 0:
+            yield f"{what} has no audit entry that agrees with it."
+
+
+def every_revision(connection: Connection, from_number: int = 1) -> Iterator[Scan]:
+    query = select(revisions.c.id).where(revisions.c.number >= from_number)
+    for ids in connection.scalars(query.order_by(revisions.c.id)).partitions(200):
+        yield from find_revisions(connection, ids).values()
+
+
+def _changes(
+    connection: Connection, summary: Callable[[Scan], object]
+) -> Iterator[tuple[str, str, object]]:
+    """Each change, with the subject and the new value that its audit entry must have."""
+    for scan in every_revision(connection, from_number=2):
+        yield f"Revision {scan.revision} of scan {scan.id}", f"scan/{scan.id}", summary(scan)
+    models = select(model_versions.c.name, model_versions.c.version, model_versions.c.sha256)
+    for name, version, sha256 in connection.execute(models):
+        added = {"version": version, "sha256": sha256}
+        yield f"Version {version} of the model {name}", f"model/{name}", added
+    for name, version, _ in connection.execute(models.join(model_activations)):
+        yield f"An activation of version {version} of the model {name}", f"model/{name}", version
+    for row in connection.execute(select(definitions).where(definitions.c.kind != "database")):
+        subject = f"{row.kind}/{row.name}"
+        yield f"Version {row.version} of {subject}", subject, row.body
+    for row in connection.execute(select(adjustments)):
+        adjusted = [row.id, row.intercept, row.slope]
+        yield f"Adjustment {row.id}", f"instrument/{row.instrument}", adjusted
