@@ -99,6 +99,13 @@ def test_accepting_a_changed_white_is_audited(bench):
     assert (entry["action"], entry["operator"], entry["new"]) == ("accept_change", "Shift 2", white)
 
 
+def test_the_trail_pages_through_every_kind_of_change(lab):
+    page = ok(lab.get("/v1/audit?limit=3"))
+    rest = ok(lab.get(f"/v1/audit?cursor={page['next']}"))
+    actions = [each["action"] for each in page["items"] + rest["items"]]
+    assert (actions, rest["next"]) == (["define", "activate", "add", "activate", "add"], None)
+
+
 def test_the_commands(bench, tmp_path):
     operator = "班长"
 

@@ -124,7 +124,8 @@ class Instrument(ABC):
             operator=order.operator,
             fields=order.fields,
         )
-        return self.shared.scans.tickets.issue(origin, [self.name, asdict(order)], start)
+        request = [self.name, asdict(replace(order, operator=None))]  # whoever retries it
+        return self.shared.scans.tickets.issue(origin, request, start)
 
     def plan(
         self, origin: Origin, order: Order, entry: WorklistEntry | None = None
