@@ -122,9 +122,13 @@ class Client:
         return self.call("PUT", f"/v1/products/{quote(name, safe='')}", ProductInfo, json=body)
 
     def put_model(self, name: str, file: bytes, reason: str | None = None) -> ModelInfo:
-        headers = {f"X-{key}": quote(text) for key, text in self._signed(reason).items() if text}
+        headers = self.signature_headers(reason)
         path = f"/v1/models/{quote(name, safe='')}"
         return self.call("PUT", path, ModelInfo, content=file, headers=headers)
+
+    def signature_headers(self, reason: str | None) -> dict[str, str]:
+        """For a request whose body is a file."""
+        return {f"X-{key}": quote(text) for key, text in self._signed(reason).items() if text}
 
     def instrument_path(self, name: str | None) -> str:
         if name is None:

@@ -59,7 +59,7 @@ def _query_refusal(scope: Scope) -> Response | None:
     names = [name for name, _ in parse_qsl(scope["query_string"].decode("latin-1"))]
     if len(set(names)) < len(names):
         return problem(422, "malformed_request", "Give each query parameter only once.")
-    if names and scope["method"] != "GET":
+    if names and scope["method"] != "GET" and not scope["path"].endswith("/import"):
         detail = f"Send {', '.join(names)} in the JSON body, not in the address."
         return problem(422, "malformed_request", detail)
     return None

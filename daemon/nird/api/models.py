@@ -15,6 +15,7 @@ from nird.services.daemon import Daemon
 
 INLINE_BYTES = 64 * 1024  # a smaller batch takes less time than handing it to a thread
 _BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+FILE_BODY = {"requestBody": {"required": True, "content": _BINARY}}
 _PREDICT_BODY = {"application/json": {"schema": PredictRequest.model_json_schema()}}
 
 
@@ -45,7 +46,7 @@ def router(daemon: Daemon) -> APIRouter:
             return answer(name, body)
         return await to_thread(answer, name, body)
 
-    @routes.put("/{name}", openapi_extra={"requestBody": {"required": True, "content": _BINARY}})
+    @routes.put("/{name}", openapi_extra=FILE_BODY)
     async def put_model(name: str, request: Request, by: HeaderSignature) -> ModelInfo:
         """Check a .nird file, store it as a new version and make it current."""
         return (await to_thread(daemon.models.put, name, await request.body(), by)).describe()

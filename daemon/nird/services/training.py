@@ -60,7 +60,7 @@ def train_files(
     require_writable(report, "--report", "flour.html", inputs)
     if out.resolve() == report.resolve():
         raise NirdError(f"The report would overwrite the model {out}. Give --report another name.")
-    table = _training_table(paths, targets, labels_path, options, tell, others)
+    table = labelled_table(paths, targets, labels_path, options, tell, others)
     labels = {name: table.labels(name) for name in targets}
     if table.quantity is None:
         tell(
@@ -86,7 +86,7 @@ def report_beside(model: Path) -> Path:
     return model.parent / f"{model.name.removesuffix('.nird')}.html"
 
 
-def _training_table(
+def labelled_table(
     paths: Sequence[Path],
     targets: Sequence[str],
     labels_path: Path | None,

@@ -1,6 +1,6 @@
-"""Joins a separate table of laboratory values to spectra, by sample id as text."""
+"""Reads tables of laboratory values, and joins them to spectra by sample id as text."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from nird_drivers.errors import FormatError
 from nird_drivers.formats import roles, workbook
 from nird_drivers.formats.cells import (
     MISSING_WORDS,
+    is_missing,
     is_number,
     name_key,
     plain,
@@ -18,10 +19,28 @@ from nird_drivers.formats.cells import (
     with_decimal_point,
 )
 from nird_drivers.formats.headings import require_distinct
-from nird_drivers.formats.records import Record, Sheet, read_file, text_sheet
+from nird_drivers.formats.records import SEPARATOR, Record, Sheet, read_file, text_sheet
 from nird_drivers.formats.table import Origin, SpectraTable, find_column, parse_labels
 
 _Tell = Callable[[str], None]
+# A table may also have a row for each value, with these columns.
+_NAME_HEADINGS, _VALUE_HEADINGS = ("constituent", "analyte", "parameter"), ("value", "result")
+
+
+@dataclass(frozen=True)
+class LabEntry:
+    sample_id: str
+    constituent: str
+    value: float | str  # text is a class, or a limit such as <0,1
+    unit: str | None
+    basis: str | None
+
+
+@dataclass(frozen=True)
+class LabFile:
+    entries: list[LabEntry]
+    empty: list[str]  # samples that are listed with no value
+    unread_columns: list[str]
 
 
 @dataclass(frozen=True)
@@ -40,15 +59,9 @@ def join_lab_values(
             f"{table.origin.name} names no samples, so {path} cannot be joined to it. "
             "Head the column of names sample_id."
         )
-    data = read_file(path)
-    is_workbook = workbook.recognises(path, data)
-    sheets = workbook.read_sheets(path, data).values() if is_workbook else [text_sheet(path, data)]
-    labs = [lab for sheet in sheets if (lab := _read_lab_table(sheet, targets))]
+    labs = _lab_tables(_sheets(path, read_file(path)), targets)
     if not labs:
-        raise FormatError(
-            f"{path} has no column {' or '.join(map(quoted, targets))}. It needs a heading row "
-            f"such as: sample_id,{targets[0]}"
-        )
+        raise _no_column(path, targets)
     _report_unmatched(table.sample_ids, labs, path, tell)
 
     columns = {
@@ -73,6 +86,88 @@ def join_lab_values(
     return replace(table, columns=columns, is_test=is_test, origin=origin)
 
 
+def read_lab_values(path: Path, data: bytes, targets: Sequence[str], *, bare: bool) -> LabFile:
+    """`path` only names the file. With `bare`, two columns with no heading are the first target."""
+    sheets = _sheets(path, data)
+    labs = [
+        long for lab in _lab_tables(sheets, _VALUE_HEADINGS) for long in _by_constituent(lab)
+    ] or _lab_tables(sheets, targets)
+    if bare and not labs:
+        labs = [lab for sheet in sheets if (lab := _headless(sheet, targets[0]))]
+    if not labs:
+        raise _no_column(path, targets)
+    entries = [entry for lab in labs for target in targets for entry in _entries(lab, target)]
+    listed = dict.fromkeys(each for lab in labs for each in lab.sample_ids if each)
+    valued = {entry.sample_id for entry in entries}
+    read = set(map(name_key, [*targets, "unit", "basis"]))
+    unread = {
+        name: None
+        for lab in labs
+        for name, cells in lab.columns.items()
+        if name_key(name) not in read and cells != lab.sample_ids
+    }
+    return LabFile(entries, [each for each in listed if each not in valued], list(unread))
+
+
+def _sheets(path: Path, data: bytes) -> list[Sheet]:
+    if workbook.recognises(path, data):
+        return list(workbook.read_sheets(path, data).values())
+    return [text_sheet(path, data)]
+
+
+def _lab_tables(sheets: list[Sheet], targets: Sequence[str]) -> list[_LabTable]:
+    return [
+        _read_lab_table(sheet, *at) for sheet in sheets if (at := _find_headings(sheet, targets))
+    ]
+
+
+def _no_column(path: Path, targets: Sequence[str]) -> FormatError:
+    return FormatError(
+        f"{path} has no column {' or '.join(map(quoted, targets))}. It needs a heading row "
+        f"such as: sample_id,{targets[0]}"
+    )
+
+
+def _headless(sheet: Sheet, target: str) -> _LabTable | None:
+    for delimiter in sheet.delimiters:
+        for cells in (record.cells for record in sheet.preview(delimiter)[:1] if record.width == 2):
+            if is_number(cells[1]) or is_missing(cells[1]) or _is_limit(cells[1]):
+                return _read_lab_table(sheet, delimiter, Record(0, f"id{SEPARATOR}{target}"))
+    return None
+
+
+def _by_constituent(lab: _LabTable) -> list[_LabTable]:
+    """A table with a row for each value, as one table for each constituent that it names."""
+    names = find_column(lab.columns, *_NAME_HEADINGS) or []
+    values = find_column(lab.columns, *_VALUE_HEADINGS) or []
+    terms = {key: cells for key in ("unit", "basis") if (cells := find_column(lab.columns, key))}
+    tables = []
+    for name in dict.fromkeys(filter(None, names)):
+        rows = [row for row, each in enumerate(names) if each == name]
+        columns = {key: [cells[r] for r in rows] for key, cells in (terms | {name: values}).items()}
+        origin = replace(lab.origin, lines=[lab.origin.lines[row] for row in rows])
+        tables.append(_LabTable([lab.sample_ids[row] for row in rows], columns, origin))
+    return tables
+
+
+def _entries(lab: _LabTable, target: str) -> Iterator[LabEntry]:
+    blank = [""] * len(lab.sample_ids)
+    cells, units, bases = (find_column(lab.columns, n) or blank for n in (target, "unit", "basis"))
+    for row, value in _values(cells, target, lab.origin):
+        if not lab.sample_ids[row]:
+            raise FormatError(f"{lab.origin.row(row)}: the sample id is empty. Fill it in.")
+        yield LabEntry(lab.sample_ids[row], target, value, units[row] or None, bases[row] or None)
+
+
+def _values(cells: list[str], target: str, origin: Origin) -> Iterator[tuple[int, float | str]]:
+    """The rows that hold anything. A limit stays text."""
+    limits = [cell if _is_limit(cell) else "" for cell in cells]
+    exact = ["" if limit else cell for cell, limit in zip(cells, limits, strict=True)]
+    for row, value in enumerate(parse_labels(exact, target, origin).tolist()):
+        if limits[row] or (value is not None and str(value).casefold() not in MISSING_WORDS):
+            yield row, limits[row] or value
+
+
 def _find_headings(sheet: Sheet, targets: Sequence[str]) -> tuple[str, Record] | None:
     """The first row that names a target and the sample id, or else a target after another name."""
     wanted, found = set(map(name_key, targets)), []
@@ -85,11 +180,7 @@ def _find_headings(sheet: Sheet, targets: Sequence[str]) -> tuple[str, Record] |
     return min(found)[2:] if found else None
 
 
-def _read_lab_table(sheet: Sheet, targets: Sequence[str]) -> _LabTable | None:
-    found = _find_headings(sheet, targets)
-    if found is None:
-        return None
-    delimiter, head = found
+def _read_lab_table(sheet: Sheet, delimiter: str, head: Record) -> _LabTable:
     names = head.cells
     while not names[-1]:
         names.pop()
@@ -125,13 +216,8 @@ def _by_sample(labs: list[_LabTable], target: str, wanted: set[str], tell: _Tell
     for lab in labs:
         cells = find_column(lab.columns, target) or []
         cells = [c if each in wanted else "" for c, each in zip(cells, lab.sample_ids, strict=True)]
-        limits = [cell if _is_limit(cell) else "" for cell in cells]
-        exact = ["" if limit else cell for cell, limit in zip(cells, limits, strict=True)]
-        parsed = parse_labels(exact, target, lab.origin).tolist()
-        for row, (sample_id, value) in enumerate(zip(lab.sample_ids, parsed, strict=True)):
-            text = limits[row] or ("" if value is None else str(value))
-            if text.casefold() in MISSING_WORDS:
-                continue
+        for row, value in _values(cells, target, lab.origin):
+            sample_id, text = lab.sample_ids[row], str(value)
             first = places.setdefault(sample_id, lab.origin.row(row))
             if values.setdefault(sample_id, text) != text:
                 raise FormatError(

@@ -1,0 +1,46 @@
+"""The parts of model upkeep, put together."""
+
+from collections.abc import Iterable
+
+from nird.routine.upkeep import Review, SampleToSend
+from nird.services.candidates import Candidates
+from nird.services.drift import DriftWatch
+from nird.services.instrument import Shared
+from nird.services.lab_values import LabValues
+from nird.services.nominating import samples_to_send
+from nird.services.retraining import Retrainer
+from nird.services.revisions import Revisions
+from nird.services.validation import Validator
+from nird.storage.scans import ScanFilter
+
+SAMPLES_TO_SEND = 10
+
+
+class Upkeep:
+    def __init__(self, shared: Shared, revisions: Revisions) -> None:
+        self._database, self._models = shared.database, shared.models
+        common = shared.database, shared.models, shared.methods
+        self.lab_values = LabValues(*common)
+        self.validator = Validator(*common, self.lab_values)
+        self.drift = DriftWatch(*common)
+        self.candidates = Candidates(*common, revisions, self.lab_values)
+        self.retrainer = Retrainer(shared.models, shared.scans, self.lab_values, shared.events)
+        shared.scans.listeners.append(self.drift.notice)
+
+    def close(self) -> None:
+        self.retrainer.close()
+        self.drift.close()
+
+    def samples_to_send(self, where: ScanFilter, limit: int) -> list[SampleToSend]:
+        return samples_to_send(self._database, where, limit)
+
+    def review(self, instruments: Iterable[str]) -> Review:
+        current = {(each.row.name, each.row.version) for each in self._models.all()}
+        validation = self.validator.validation(ScanFilter())
+        return Review(
+            validation=[each for each in validation if (each.model, each.version) in current],
+            drift=self.drift.states(instruments),
+            proposals=self.validator.proposals(),
+            adjustments=self.validator.adjustments(),
+            samples_to_send=self.samples_to_send(ScanFilter(), SAMPLES_TO_SEND),
+        )

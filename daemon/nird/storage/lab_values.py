@@ -1,0 +1,52 @@
+"""Laboratory values. The latest for a sample and constituent counts."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select
+
+from nird.clock import now_us
+from nird.routine.lab_values import LabCorrection, LabValue
+from nird.storage.audit import Signature, add_audit
+from nird.storage.rows import add_row
+from nird.storage.scans import sample_row_id
+from nird.storage.tables import lab_values, samples
+
+_VALUES = (
+    select(
+        samples.c.name.label("sample_id"),
+        *(lab_values.c[name] for name in LabValue.model_fields if name != "sample_id"),
+    )
+    .select_from(lab_values.join(samples))
+    .order_by(lab_values.c.id)
+)
+
+
+def add_lab_values(
+    connection: Connection, values: Sequence[LabValue], by: Signature
+) -> tuple[int, list[LabCorrection]]:
+    """How many were new, and those that replaced another. Each key may come only once."""
+    known = current_lab_values(connection, [each.sample_id for each in values])
+    added, corrected = [], []
+    for new in values:
+        old = known.get(new.key)
+        if old and old.content == new.content:
+            continue
+        row = new.model_dump() | {"sample_id": sample_row_id(connection, new.sample_id)}
+        add_row(connection, lab_values, time_us=now_us(), **row)
+        if old:
+            corrected.append(LabCorrection(old=old, new=new))
+            subject = f"sample/{new.sample_id}"
+            add_audit(connection, by, "correct", subject, old.model_dump(), new.model_dump())
+        else:
+            added.append(new.model_dump(exclude_none=True))
+    if added:
+        add_audit(connection, by, "add", "lab-values", None, added)
+    return len(added), corrected
+
+
+def current_lab_values(
+    connection: Connection, sample_ids: Sequence[str] | None = None
+) -> dict[tuple[str, str], LabValue]:
+    query = _VALUES if sample_ids is None else _VALUES.where(samples.c.name.in_(sample_ids))
+    values = (LabValue(**row._asdict()) for row in connection.execute(query))
+    return {each.key: each for each in values}
