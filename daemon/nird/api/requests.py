@@ -21,6 +21,7 @@ from nird.routine.product import Product, Verdict
 from nird.schemas import Status
 from nird.storage.audit import Signature
 from nird.storage.scans import ScanFilter
+from nird_drivers.simulator.window import Item
 
 MAX_POINTS = 20_000
 MAX_SPECTRA = 100_000
@@ -174,7 +175,7 @@ class PredictRequest(_Request):
 
 
 class Placement(_Request):
-    item: Literal["sample", "tile", "cap", "foreign"] = "sample"
+    item: Item = "sample"
     composition: dict[str, float] | None = Field(
         None, description="Of a flour, in %. By default the next replay row, or a random flour."
     )
