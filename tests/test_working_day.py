@@ -156,7 +156,7 @@ def test_a_whole_day_loses_and_repeats_nothing(tmp_path):
         (tmp_path / "nird.toml").write_text(CONFIG.format(url=lims.url))
         with as_process("serve", folder=tmp_path) as api, Client(api.url, "Morning") as bench:
             morning(api, bench, lims, true)
-            polled = ok(api.get("/v1/results"))
+            polled = bench.results().model_dump()
         with as_process("serve", folder=tmp_path) as api, Client(api.url, "Afternoon") as bench:
             afternoon(api, bench, lims, true)
             days_later(api, bench, true)

@@ -17,6 +17,7 @@ from nird.schemas import (
     ProductInfo,
     Recomputation,
     ReferenceInfo,
+    ResultPage,
     Scan,
     ScanPage,
     Spectrum,
@@ -83,6 +84,12 @@ class Client:
             if page.next is None:
                 return
             query["cursor"] = page.next
+
+    def results(self, cursor: str | None = None) -> ResultPage:
+        """Every revision in order, from where an earlier page's `next` left off."""
+        return self.call(
+            "GET", "/v1/results", ResultPage, params={"cursor": cursor} if cursor else {}
+        )
 
     def spectrum(self, scan_id: int) -> Spectrum:
         return self.call("GET", f"/v1/scans/{scan_id}/spectrum", Spectrum)
