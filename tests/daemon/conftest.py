@@ -42,14 +42,22 @@ def bench(start, flour_model):
 def make_flour_model():
     table = calibration_set(150, seed=3)
 
-    def make(offset=0.0, shift_nm=0.0, columns=slice(None), target="protein", **options):
+    def make(
+        offset=0.0,
+        shift_nm=0.0,
+        columns=slice(None),
+        target="protein",
+        scale=1,
+        unit="%",
+        **options,
+    ):
         model = train(
             table.wavelength_nm[columns] + shift_nm,
             table.spectra[:, columns],
-            {target: table.labels(target) + offset},
+            {target: scale * table.labels(target) + offset},
             sample_ids=table.sample_ids,
             recipe="pls",
-            units={target: "%"},
+            units={target: unit} if unit else {},
             **options,
         )
         return dump_model(model)

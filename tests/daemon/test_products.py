@@ -173,3 +173,52 @@ def test_a_named_scan_takes_its_own_entry(lab):
     scan = ok(lab.scan(sample_id="B", operator="Shift 2"))
     assert (scan["product"]["name"], scan["operator"]) == ("wheat", "Shift 2")
     assert [each["sample_id"] for each in ok(lab.get("/v1/worklist"))["items"]] == ["A"]
+
+
+def test_a_cup_left_on_the_window_does_not_take_the_next_name(lab):
+    ok(lab.post("/v1/worklist", json={"items": [{"sample_id": name} for name in "AB"]}))
+    lab.place(protein=12)
+    ok(lab.scan(sample_id="A"))
+    ok(lab.auto("presence"))
+    assert "not 'B'" in until(lambda: lab.state()["blocked_by"])
+    lab.place(protein=10)
+    (scan,) = until(lambda: lab.scans(sample_id="B"))
+    assert scan["results"][0]["value"] == pytest.approx(10, abs=0.5)
+
+
+def test_naming_a_scan_later_takes_its_entry_if_the_product_is_the_same(lab):
+    ok(define(lab, "durum"))
+    items = [{"sample_id": "A", "product": "durum"}, {"sample_id": "B", "product": "wheat"}]
+    ok(lab.post("/v1/worklist", json={"items": items}))
+    path = f"/v1/scans/{ok(lab.scan(product='wheat'))['id']}/sample"
+    refusal(lab.put(path, json={"sample_id": "A"}), 409, "worklist_conflict")
+    ok(lab.put(path, json={"sample_id": "B"}))
+    assert [each["sample_id"] for each in ok(lab.get("/v1/worklist"))["items"]] == ["A"]
+
+
+def test_a_new_models_unit_cannot_change_what_the_limits_mean(lab, make_flour_model):
+    refusal(lab.upload("flour", make_flour_model(scale=10, unit=None)), 422, "product_mismatch")
+    ok(lab.upload("flour", make_flour_model(scale=10, unit="g/kg")))
+    lab.place(protein=10, moisture=13)
+    protein = ok(lab.scan(product="wheat"))["results"][0]
+    assert (protein["value"], protein["unit"]) == (pytest.approx(11.5, abs=0.3), "%")
+    assert protein["verdict"] == "fail"
+
+
+def test_correcting_the_models_basis_ends_its_adjustment_and_reaches_bare_scans(lab):
+    key = AdjustmentKey("bench", "wheat", "protein", lab.daemon.models.get("flour").row.id)
+    lab.daemon.methods.adjust(key, 1.75, 1, Signature())
+    ok(define(lab, protein={"decimals": 2}))
+    assert len(ok(lab.get("/v1/adjustments"))["items"]) == 1
+    ok(define(lab, protein={"model_basis": "dry"}))
+    assert ok(lab.get("/v1/adjustments"))["items"] == []
+    assert ok(lab.scan(model="flour"))["results"][0]["origin"]["basis"] == "dry"
+
+
+def test_skipped_repacks_and_an_impossible_moisture_do_not_pass(lab, make_flour_model):
+    ok(define(lab, protein={"basis": "as_is"}, positions=3))
+    lab.place(protein=13.5, moisture=13)
+    scan = ok(lab.scan(product="wheat", positions=1))
+    assert (scan["flags"], scan["verdict"]) == (["too_few_repacks"], "warn")
+    ok(lab.upload("moisture", make_flour_model(target="moisture", offset=100)))
+    assert "moisture_impossible" in ok(lab.scan(product="wheat", positions=1))["flags"]

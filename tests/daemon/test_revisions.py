@@ -128,3 +128,11 @@ def test_the_commands(bench, tmp_path):
     assert nird("recompute", "1") == ""
     assert "withheld" in nird("void", "1", *signed)
     assert nird("audit", "scan/1").count(operator) == 2
+
+
+def test_another_model_leaves_a_scan_under_the_limits_that_it_had(lab):
+    lab.place(protein=9.5, moisture=13)
+    assert ok(lab.scan(product="wheat"))["verdict"] == "fail"
+    ok(define(lab, protein={"limits": {"fail_below": 5}}))
+    assert ok(recompute(lab, model="flour"))["differing"] == 0
+    assert ok(recompute(lab, product="wheat"))["changes"][0]["after"]["verdict"] == "pass"

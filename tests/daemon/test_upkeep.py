@@ -155,9 +155,11 @@ def test_a_drift_that_withholds_every_result_is_trained_away(bench):
     assert re.findall("current|retired", nird(api, "versions", "flour")) == ["current", "retired"]
     assert np.isnan(work(api, 1)).all()
 
-    ok(api.post("/v1/retraining", json=asked | {"recipe": "absent"}))
+    refused = api.post("/v1/retraining", json=asked | {"recipe": "absent"})
+    assert refused.status_code == 422 and "absent" in refused.text
+    ok(api.post("/v1/retraining", json=asked | {"recipe": "mussel-toxin"}))  # a classifier's
     until(lambda: ok(api.get("/v1/retraining"))["state"] == "failed", 120)
-    assert "There is no recipe 'absent'" in ok(api.get("/v1/retraining"))["message"]
+    assert "use a regression recipe" in ok(api.get("/v1/retraining"))["message"]
 
 
 def test_stopping_the_daemon_ends_the_trainer(bench, start):

@@ -24,7 +24,7 @@ class AutoScanner:
 
     def change(self, config: AutoConfig) -> None:
         if self.config.mode != "presence" and not self._measurer.progress:
-            self._measurer.presence.forget()  # nobody has been watching the window
+            self._measurer.presence.forget(emptied=False)  # nobody has been watching the window
         self.config, self.blocked_by, self._due_s = config, None, 0.0
 
     def due_in_s(self) -> float | None:

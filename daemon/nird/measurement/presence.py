@@ -33,6 +33,7 @@ def band_levels(counts: Floats, dark: Floats, white: Floats) -> Floats:
 class PresenceDetector:
     def __init__(self, empty_below: float, steady_s: float) -> None:
         self.window = Window.EMPTY
+        self.emptied = False  # since the last measurement, so what lies there is surely new
         self._empty_below = empty_below
         self._steady_s = steady_s
         self._empty_frames = 0
@@ -40,12 +41,13 @@ class PresenceDetector:
         self._steady_since_s = 0.0
         self._steady_frames = 0
 
-    def forget(self) -> None:
-        """Whatever is seen next counts as newly placed."""
-        self.window = Window.EMPTY
+    def forget(self, *, emptied: bool) -> None:
+        """Whatever is seen next is to be measured."""
+        self.window, self.emptied = Window.EMPTY, emptied
 
     def note_measured(self, levels: Floats) -> None:
         self.window, self._anchor, self._empty_frames = Window.MEASURED, levels, 0
+        self.emptied = False
 
     def is_sample(self, levels: Floats) -> bool:
         return bool(levels.mean() >= self._empty_below and np.abs(levels - 1).max() > LIKE_TILE)
@@ -55,6 +57,7 @@ class PresenceDetector:
             self._empty_frames += 1
             if self.window is not Window.MEASURED or self._empty_frames >= REMOVED_FRAMES:
                 self.window = Window.EMPTY
+            self.emptied |= self._empty_frames >= REMOVED_FRAMES
             return self.window
         self._empty_frames = 0
         if self.window is Window.MEASURED and not self._has_moved(levels, SWAP_CHANGE):

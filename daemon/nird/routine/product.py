@@ -47,6 +47,11 @@ class Constituent(Options):
     ] = None
 
     @property
+    def source(self) -> str:
+        """The model's target."""
+        return self.target or self.name
+
+    @property
     def reported_basis(self) -> Basis:
         return self.model_basis if self.basis is None else self.basis
 

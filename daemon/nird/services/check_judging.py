@@ -16,7 +16,7 @@ from nird.routine.check_plan import CellPlan, LinearityPlan, NoisePlan, Section,
 from nird.routine.diagnostics import judge_linearity, judge_noise, judge_wavelength, span_used
 from nird.schemas import Check
 from nird.services.evaluation import evaluate
-from nird.services.methods import Line, Method
+from nird.services.methods import Line, Method, bare_constituent
 from nird.services.models import Models
 
 
@@ -70,7 +70,8 @@ def _cell(
     assert plan.version
     served = models.version(plan.model, plan.version)
     # With no adjustment, which would hide the very drift that it corrects.
-    lines = [Line(each, served, None) for each in served.constituents]
+    targets = [each.name for each in served.model.targets]
+    lines = [Line(bare_constituent(plan.model, each, "as_is"), served, None) for each in targets]
     outcome = evaluate(measurement, Method(tuple(lines)))
     results = {each.name: each for each in outcome.results}
     judgement = Judgement()

@@ -166,6 +166,10 @@ class Checks:
                 raise NirdError(f"Scan {scan.id} is from {scan.instrument}. Give {instrument}'s.")
             if scan.voided or "aborted" in scan.flags:
                 raise NirdError(f"Scan {scan.id} was voided or aborted. Scan the standard again.")
+            if scan.product and scan.trigger == "request":
+                raise NirdError(
+                    f"Scan {scan.id} is a sample of {scan.product.name}. Scan the standard."
+                )
         return [self._scans.current_measurement(scan) for scan in scans]
 
     def _pinned(self, instrument: str, cell: CellPlan) -> CellPlan:

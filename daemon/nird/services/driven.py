@@ -133,6 +133,12 @@ class DrivenInstrument(Instrument):
         presence, by_presence = self.measurer.presence, config.mode == "presence"
         order = Order(model=config.model, product=config.product)
         with self.shared.worklist.claim_next(self.name) as entry:
+            emptied = presence.emptied
+            if entry and by_presence and not emptied:
+                raise Refused(
+                    f"What lies on the window may be an earlier sample, not {entry.sample_id!r}. "
+                    "Take it off, and put that sample on."
+                )
             origin, method = self.plan(Origin(config.mode), order, entry)
             self.require_method_fits(method)
             try:
@@ -141,11 +147,11 @@ class DrivenInstrument(Instrument):
                 raise Refused(str(error)) from None
             # An empty window must not use up a sample's name either.
             if (by_presence or entry) and not self.measurer.saw_sample(measurement):
-                presence.forget()
+                presence.forget(emptied=True)
                 return
             stored = self.store(measurement, origin, method)
             if stored.exception() or "unsteady" in stored.result().flags:
-                presence.forget()  # whatever lies there now still needs its result
+                presence.forget(emptied=emptied)  # what lies there still needs its result
             stored.result()
 
     def _measure(self, method: Method, positions: int, as_placed: bool) -> Measurement:

@@ -33,6 +33,8 @@ def evaluate(measurement: Measurement, method: Method) -> Outcome:
     doubts = list(measurement.doubts)
     if any(model.instrument not in (None, setup.instrument, setup.serial) for model in models):
         doubts.append("other_instrument")
+    if method.product and len(spectrum.by_position) < method.product.product.positions:
+        doubts.append("too_few_repacks")
     if faults:
         results = [withheld(line, faults + doubts) for line in method.lines]
     else:

@@ -149,9 +149,10 @@ class LabValues:
             return [each for each in values if not is_matched(each)]
 
     def _known_constituents(self) -> list[str]:
-        lists = [each.product.constituents for each in self._methods.products()]
-        lists += [each.constituents for each in self._models.all()]
-        return list({name_key(each.name): each.name for own in lists for each in own}.values())
+        products, models = self._methods.products(), self._models.all()
+        names = [own.name for each in products for own in each.product.constituents]
+        names += [own.name for each in models for own in each.model.targets]
+        return list({name_key(name): name for name in names}.values())
 
     def _read_product(self, name: str, version: int) -> Product:
         with self._database.read() as connection:

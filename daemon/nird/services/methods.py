@@ -2,18 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from threading import Lock
 
 from nird.clock import show
 from nird.config import NAME_PATTERN, NAME_RULE
 from nird.errors import NirdError, NotFound
 from nird.routine.conversion import unit_factor
-from nird.routine.product import Constituent, Product
+from nird.routine.product import Basis, Constituent, Product
 from nird.schemas import Adjustment, ProductInfo, Scan
 from nird.services.models import Models, ServedModel
 from nird.storage.adjustments import AdjustmentKey, add_adjustment, current_adjustments
 from nird.storage.audit import Signature
-from nird.storage.database import Database
+from nird.storage.database import Connection, Database
 from nird.storage.definitions import Definition, current_definitions, define, find_definition
 from nird_models import Model
 
@@ -46,7 +47,7 @@ class Line:
 
     @property
     def target(self) -> str:
-        return self.constituent.target or self.constituent.name
+        return self.constituent.source
 
 
 @dataclass(frozen=True)
@@ -87,18 +88,78 @@ class Methods:
             raise NirdError(f"{name!r} cannot name a product: {NAME_RULE}.")
         for each in product.constituents:
             _require_suited(name, product, each, self._models.get(each.model).model)
+        # The unit is written down, so that no later model can change what the limits mean.
+        pinned = [
+            each.model_copy(
+                update={"unit": each.unit or self._models.get(each.model).unit_of(each.source)}
+            )
+            for each in product.constituents
+        ]
+        product = product.model_copy(update={"constituents": pinned})
         body = product.model_dump(mode="json", exclude_none=True)
+
+        def write(connection: Connection) -> tuple[Definition, dict[AdjustmentKey, Adjustment]]:
+            ended = Signature(by.operator, f"The product {name} changed its target or basis.")
+            outdated = self._outdated_adjustments(name, product)
+            neutral = {key: add_adjustment(connection, key, 0.0, 1.0, ended) for key in outdated}
+            return define(connection, _KIND, name, body, by), neutral
+
         with self._changing:
-            row = self._database.writer.submit(lambda c: define(c, _KIND, name, body, by)).result()
+            row, neutral = self._database.writer.submit(write).result()
+            self._adjustments = self._adjustments | neutral
             self._products = self._products | {name: StoredProduct.of(row)}
         return self._products[name]
+
+    def _outdated_adjustments(self, name: str, product: Product) -> list[AdjustmentKey]:
+        """Those that were fitted to another meaning of the model's answer."""
+        before = self._products[name].product.constituents if name in self._products else []
+        meanings = {(each.name, each.source, each.model_basis) for each in product.constituents}
+        changed = [
+            each for each in before if (each.name, each.source, each.model_basis) not in meanings
+        ]
+        outdated: set[tuple[str | None, str]] = {(name, each.name) for each in changed}
+        for each in product.constituents:  # a bare model's scans take their basis from products
+            if self._bare_basis(each.model, each.source) != each.model_basis:
+                outdated.add((None, each.source))
+        return [
+            key
+            for key, adjustment in self._adjustments.items()
+            if (key.product, key.constituent) in outdated
+            and (adjustment.intercept, adjustment.slope) != (0, 1)
+        ]
+
+    def bases(self, model: str, target: str) -> set[Basis]:
+        """What the products say of the values that a model was trained on."""
+        return {
+            each.model_basis
+            for stored in self._products.values()
+            for each in stored.product.constituents
+            if (each.model, each.source) == (model, target)
+        }
+
+    def _bare_basis(self, model: str, target: str) -> Basis:
+        bases = self.bases(model, target)
+        return bases.pop() if len(bases) == 1 else "as_is"
 
     def require_suits_products(self, name: str, model: Model) -> None:
         """Before a version of the model `name` becomes current."""
         for stored in self._products.values():
-            for each in stored.product.constituents:
-                if each.model == name:
-                    _require_suited(stored.row.name, stored.product, each, model)
+            self._require_replaces(stored, name, model)
+
+    def _require_replaces(self, stored: StoredProduct, name: str, model: Model) -> None:
+        for each in (each for each in stored.product.constituents if each.model == name):
+            _require_suited(stored.row.name, stored.product, each, model)
+            before, after = (
+                next((t.unit for t in version.targets if t.name == each.source), None)
+                for version in (self._models.get(name).model, model)
+            )
+            if (before and not after) or (after and not each.unit):
+                raise NirdError(
+                    f"The product {stored.row.name} cannot tell whether this version of {name} "
+                    f"gives {each.source} in the same unit as before. State the unit in both: "
+                    "train with --unit, and set `unit` in the product.",
+                    "product_mismatch",
+                )
 
     def adjustment(self, key: AdjustmentKey) -> Adjustment | None:
         return self._adjustments.get(key)
@@ -113,50 +174,68 @@ class Methods:
             self._adjustments = self._adjustments | {key: new}
         return new
 
-    def resolve(
+    def resolve(self, instrument: str, model: str | None, product: str | None) -> Method:
+        """With today's versions and adjustments."""
+        if model and product:
+            raise NirdError("Give a model or a product, not both: a product names its own models.")
+        return self.compose(instrument, model, self.product(product) if product else None)
+
+    def compose(
         self,
         instrument: str,
         model: str | None,
-        product: str | None,
+        stored: StoredProduct | None,
         swap: ServedModel | None = None,
     ) -> Method:
-        """With today's versions and adjustments. `swap` stands in for the model of its name."""
-        if model and product:
-            raise NirdError("Give a model or a product, not both: a product names its own models.")
-        stored = self.product(product) if product else None
-        names = [each.model for each in stored.product.constituents] if stored else [model]
-        served = {
-            name: swap if swap and swap.row.name == name else self._models.get(name)
-            for name in filter(None, names)
-        }
-        if stored and swap and swap.row.name in served:
-            self.require_suits_products(swap.row.name, swap.model)
-        constituents = (
-            stored.product.constituents if stored else served[model].constituents if model else []
-        )
+        """`swap` stands in for the current version of its model."""
+
+        def served_as(name: str) -> ServedModel:
+            return swap if swap and swap.row.name == name else self._models.get(name)
+
+        constituents = []
+        if stored:
+            constituents = stored.product.constituents
+            for name in {each.model for each in constituents}:
+                self._require_replaces(stored, name, served_as(name).model)
+        elif model:
+            targets = [each.name for each in served_as(model).model.targets]
+            constituents = [
+                bare_constituent(model, each, self._bare_basis(model, each)) for each in targets
+            ]
         lines = []
         for each in constituents:
-            key = AdjustmentKey(instrument, product, each.name, served[each.model].row.id)
-            lines.append(Line(each, served[each.model], self.adjustment(key)))
+            served, product = served_as(each.model), stored.row.name if stored else None
+            key = AdjustmentKey(instrument, product, each.name, served.row.id)
+            lines.append(Line(each, served, self.adjustment(key)))
         return Method(tuple(lines), stored)
+
+    def product_of(self, scan: Scan) -> StoredProduct | None:
+        """In the version that the scan used."""
+        if not scan.product:
+            return None
+        with self._database.read() as connection:
+            row = find_definition(connection, _KIND, scan.product.name, scan.product.version)
+        return StoredProduct.of(row) if row else None
 
     def as_used_for(self, scan: Scan) -> Method:
         """The very versions and adjustments that gave this revision."""
-        stored = None
-        if scan.product:
-            with self._database.read() as connection:
-                row = find_definition(connection, _KIND, scan.product.name, scan.product.version)
-            stored = StoredProduct.of(row) if row else None
-        lines = []
-        for index, result in enumerate(scan.results):
-            served = self._models.version(result.origin.model.name, result.origin.model.version)
-            constituent = (stored.product.constituents if stored else served.constituents)[index]
-            lines.append(Line(constituent, served, result.origin.adjustment))
+        stored, lines = self.product_of(scan), []
+        for index, origin in enumerate(result.origin for result in scan.results):
+            served = self._models.version(origin.model.name, origin.model.version)
+            bare = bare_constituent(origin.model.name, origin.target, origin.basis)
+            constituent = stored.product.constituents[index] if stored else bare
+            lines.append(Line(constituent, served, origin.adjustment))
         return Method(tuple(lines), stored)
 
 
+@lru_cache(maxsize=256)
+def bare_constituent(model: str, target: str, basis: Basis) -> Constituent:
+    """A target as it is reported without a product."""
+    return Constituent.model_construct(name=target, model=model, model_basis=basis)
+
+
 def _require_suited(name: str, product: Product, constituent: Constituent, model: Model) -> None:
-    wanted = constituent.target or constituent.name
+    wanted = constituent.source
     target = next((each for each in model.targets if each.name == wanted), None)
     limits, classes = constituent.limits, getattr(target, "classes", ())
     is_moisture = constituent.name == product.moisture

@@ -4,13 +4,12 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from threading import Lock
 
 from nird.clock import show
 from nird.config import NAME_PATTERN, NAME_RULE
 from nird.errors import NirdError, NotFound, Unavailable
-from nird.routine.product import Constituent
 from nird.schemas import ModelInfo
 from nird.storage import models as stored
 from nird.storage.audit import Signature
@@ -26,14 +25,6 @@ KEPT_VERSIONS = 8
 class ServedModel:
     row: stored.ModelRow
     model: Model
-
-    @cached_property
-    def constituents(self) -> list[Constituent]:
-        """Its targets, as they are reported without a product."""
-        return [
-            Constituent.model_construct(name=t.name, model=self.row.name)
-            for t in self.model.targets
-        ]
 
     def unit_of(self, target: str) -> str | None:
         return next(each.unit for each in self.model.targets if each.name == target)

@@ -47,14 +47,15 @@ def reported(method: Method, results: list[ScanResult]) -> list[ScanResult]:
     moisture, moisture_flags = None, []
     if water and isinstance(water.value, float):
         moisture = water.value * (unit_factor(water.origin.unit, "%") or 1)
+        if not 0 <= moisture < 100:
+            return _all_withheld(method, results, ["moisture_impossible"])
         moisture_flags = water.flags if water.status != "ok" else []
     for line, result in zip(method.lines, results, strict=True):
         constituent = line.constituent
         result.origin.moisture = moisture
         if isinstance(result.value, float):
             by_basis = basis_factor(constituent.model_basis, constituent.reported_basis, moisture)
-            if by_basis is None:
-                return _all_withheld(method, results, ["moisture_impossible"])
+            assert by_basis is not None  # a product that needs the moisture names it
             _rescale(result, by_basis * (unit_factor(result.unit, constituent.unit) or 1))
             result.unit, result.basis = constituent.unit or result.unit, constituent.reported_basis
             if constituent.needs_moisture and moisture_flags:

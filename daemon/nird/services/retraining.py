@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock, Thread
@@ -23,6 +24,7 @@ from nird.routine.upkeep import LeftOut, Retraining
 from nird.schemas import Scan
 from nird.services.events import Events
 from nird.services.lab_values import LabValues
+from nird.services.methods import Methods
 from nird.services.models import Models, ServedModel
 from nird.services.scans import Scans
 from nird.storage.audit import Signature
@@ -55,9 +57,11 @@ class _Job:
 class Retrainer:
     """Runs one job at a time, and remembers the latest."""
 
-    def __init__(self, models: Models, scans: Scans, lab_values: LabValues, events: Events) -> None:
+    def __init__(
+        self, models: Models, methods: Methods, scans: Scans, lab_values: LabValues, events: Events
+    ) -> None:
         self._models, self._scans, self._events = models, scans, events
-        self._lab_values = lab_values
+        self._methods, self._lab_values = methods, lab_values
         self._job: _Job | None = None
         self._changing = Lock()
 
@@ -73,6 +77,14 @@ class Retrainer:
         self, name: str, where: ScanFilter, recipe: str | None, outliers: bool, by: Signature
     ) -> Retraining:
         """With `outliers`, it also learns from sound spectra that the model refused as foreign."""
+        known = [
+            file.name.removesuffix(".toml")
+            for file in files("nird_models").joinpath("recipes").iterdir()
+        ]
+        if recipe and recipe not in known:
+            raise NirdError(
+                f"There is no recipe {recipe!r}. Choose from: {', '.join(sorted(known))}."
+            )
         job = self._plan(self._models.get(name), where, recipe, outliers, by)
         with self._changing:
             if self._job and self._job.state.state == "running":
@@ -130,8 +142,11 @@ class Retrainer:
         sample_ids = {scan.sample_id or "" for scan in scans.values()}
         trained_on = {each for each in sample_ids if not is_drawn(each, "test", HELD_OUT_SHARE)}
         for target in units:
-            if len(bases[target]) > 1:
-                raise NirdError(f"The scans differ in the basis of {target}. Choose one product.")
+            if len(bases[target] | self._methods.bases(name, target)) > 1:
+                raise NirdError(
+                    f"The scans and the products differ in the model's basis of {target}. Correct "
+                    "the products' model_basis, then recompute the scans or choose later ones."
+                )
             count = len({scans[at].sample_id for at in scans if target in labels[at]} & trained_on)
             if count < FEWEST_SAMPLES:
                 raise Refused(

@@ -14,6 +14,7 @@ from nird.services.scans import Scans, citing
 from nird.storage import scans as stored
 from nird.storage.audit import Signature, add_audit
 from nird.storage.database import Connection, Database
+from nird.storage.worklist import close_entry, entry_for
 
 MAX_SCANS = 10_000
 _AUDITED = {"sample_id", "status", "verdict", "voided", "model", "product", "dark_id", "white_id"}
@@ -42,7 +43,24 @@ class Revisions:
                 "operator and a reason.",
                 "reason_needed",
             )
-        return self._revise(scan, scan.model_copy(update={"sample_id": sample_id}), "name", by)
+        if scan.sample_id == sample_id:
+            return scan
+
+        def write(connection: Connection) -> list[Scan]:
+            # An entry left open would give this name to the next sample as well.
+            entry = None if scan.voided else entry_for(connection, scan.instrument, sample_id)
+            if entry and entry.product not in (None, scan.product and scan.product.name):
+                raise Refused(
+                    f"The worklist has {sample_id!r} as {entry.product}. First recompute scan "
+                    f"{scan_id} as that product, or cancel the entry {entry.id}.",
+                    "worklist_conflict",
+                )
+            if entry:
+                close_entry(connection, entry.id, scan_id)
+            named = scan.model_copy(update={"sample_id": sample_id})
+            return [_add(connection, scan, named, "name", by)]
+
+        return self._write(write)[0]
 
     def void(self, scan_id: int, by: Signature) -> Scan:
         """The values go, so that a reader who knows nothing of voiding cannot use them."""
@@ -91,7 +109,7 @@ class Revisions:
             scans = stored.list_scans(connection, where, MAX_SCANS + 1)
         if len(scans) > MAX_SCANS:
             raise NirdError(f"Over {MAX_SCANS:,} scans match. Narrow them with since and until.")
-        return reversed(scans)
+        return (each for each in reversed(scans) if each.trigger != "check" or where.scan_id)
 
     def _method(self, scan: Scan, alternative: Alternative) -> Method:
         model, product = alternative.model, alternative.product
@@ -101,11 +119,11 @@ class Revisions:
         if model:
             version = alternative.version
             swap = self._models.version(model, version) if version else self._models.get(model)
-        product = product or (scan.product.name if scan.product else None)
-        method = self._methods.resolve(scan.instrument, None if product else model, product, swap)
+        chosen = self._methods.product(product) if product else self._methods.product_of(scan)
+        method = self._methods.compose(scan.instrument, None if chosen else model, chosen, swap)
         if swap and swap.row not in (each.row for each in method.models):
             raise NirdError(
-                f"Scan {scan.id} is of the product {product}, which has no model {model}. "
+                f"Scan {scan.id} is of a product that does not use the model {model}. "
                 "Give a product that does, or leave such scans out."
             )
         return method

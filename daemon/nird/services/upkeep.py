@@ -24,7 +24,9 @@ class Upkeep:
         self.validator = Validator(*common, self.lab_values)
         self.drift = DriftWatch(*common)
         self.candidates = Candidates(*common, revisions, self.lab_values)
-        self.retrainer = Retrainer(shared.models, shared.scans, self.lab_values, shared.events)
+        self.retrainer = Retrainer(
+            shared.models, shared.methods, shared.scans, self.lab_values, shared.events
+        )
         shared.scans.listeners.append(self.drift.notice)
 
     def close(self) -> None:

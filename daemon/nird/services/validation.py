@@ -88,6 +88,7 @@ class Validator:
             proposal
             for each in self._series(ScanFilter())
             if (each.series.model, each.series.version) in current and each.by_sample
+            if self._still_means_the_same(each)
             if (proposal := self._propose(each))
         ]
 
@@ -123,6 +124,16 @@ class Validator:
                     "GET /v1/adjustments list those that are."
                 )
             return self._adjust(found, *_UNADJUSTED, by)
+
+    def _still_means_the_same(self, paired: PairedSeries) -> bool:
+        """Scans from before a product's target or basis was corrected are no evidence."""
+        series, origin = paired.series, paired.origin
+        model = None if series.product else series.model
+        return any(
+            (line.constituent.name, line.target, line.constituent.model_basis)
+            == (series.constituent, origin.target, origin.basis)
+            for line in self._methods.resolve(series.instrument, model, series.product).lines
+        )
 
     def _adjust(
         self, series: Series, intercept: float, slope: float, by: Signature
