@@ -1,6 +1,7 @@
 """Running the API on uvicorn, and stopping in the right order."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -74,6 +75,7 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         self._daemon.start()
         await super().startup(sockets)
+        gc.freeze()  # else each full collection walks every import, and stalls all requests
         systemd.notify("READY=1")
 
     async def on_tick(self, counter: int) -> bool:
