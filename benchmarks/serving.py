@@ -1,10 +1,11 @@
 """The daemon beside a plain service, both with a PLS model on 125 points: python serving.py"""
 
 import socket
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -23,8 +24,9 @@ from nird_drivers.simulator.flour import calibration_set
 from nird_models import dump_model
 from nird_models.training import train
 
-ROUNDS = 3
+ROUNDS = 9
 SECONDS = 3
+FRAMES = 3
 HERE = Path(__file__).parent
 CONFIG = """
 [server]
@@ -33,7 +35,7 @@ port = {port}
 driver = "simulator"
 realtime = false
 internal_reference = true
-frames = 3
+frames = {frames}
 """
 
 
@@ -60,7 +62,7 @@ def serving(command: list[str], port: int, folder: Path) -> Iterator[tuple[float
 def main(folder: Path) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    table = calibration_set(200, seed=0)
+    table = calibration_set(200, seed=0, frames=FRAMES)  # as noisy as the scans
     protein = table.labels("protein")
     model = train(
         table.wavelength_nm,
@@ -71,7 +73,7 @@ def main(folder: Path) -> None:
     )
     steps = SavitzkyGolay(11, 2, 1), StandardNormalVariate(), PLSRegression(10, scale=False)
     joblib.dump(make_pipeline(*steps).fit(table.spectra, protein), folder / "peer.joblib")
-    (folder / "nird.toml").write_text(CONFIG.format(port=port))
+    (folder / "nird.toml").write_text(CONFIG.format(port=port, frames=FRAMES))
     nird, peer = ["-m", "nird", "serve"], [str(HERE / "plain_service.py"), "peer.joblib", "p.db"]
     with serving(nird, port, folder):
         httpx.put(
@@ -98,6 +100,10 @@ def main(folder: Path) -> None:
         )
         for _ in range(ROUNDS)
     ]
+    with closing(sqlite3.connect(next(folder.rglob("nird.db")))) as database:
+        statuses = dict(database.execute("SELECT status, count(*) FROM revisions GROUP BY status"))
+    if statuses.get("invalid", 0) > 0.01 * sum(statuses.values()):
+        sys.exit(f"Withheld results were timed in place of answers: {statuses}")
     print("| Figure | nird | Plain service | Ratio |\n|---|---|---|---|")
     for figure in rounds[0][0]:
         ours, theirs = (median(each[side][figure] for each in rounds) for side in (0, 1))

@@ -92,7 +92,9 @@ def complete_composition(composition: Mapping[str, float]) -> dict[str, float]:
     return percent
 
 
-def calibration_set(count: int, seed: int | None = None) -> SpectraTable:
+def calibration_set(
+    count: int, seed: int | None = None, frames: int = _CALIBRATION_FRAMES
+) -> SpectraTable:
     """Flours measured on the default axis, with laboratory values that have their own error."""
     rng = np.random.default_rng(seed)
     mill = Mill(DEFAULT_AXIS_NM, rng)
@@ -101,7 +103,7 @@ def calibration_set(count: int, seed: int | None = None) -> SpectraTable:
     def mean_counts(reflectance: Floats | float) -> Floats:
         drift = spectrometer.drift(rng.uniform(0, 86400))
         charge = spectrometer.collect(reflectance, OPENING_INTEGRATION_MS, drift)
-        mean: Floats = spectrometer.read_out(np.tile(charge, (_CALIBRATION_FRAMES, 1))).mean(axis=0)
+        mean: Floats = spectrometer.read_out(np.tile(charge, (frames, 1))).mean(axis=0)
         return mean
 
     flours = [mill.random_flour(_CALIBRATION_SPREAD) for _ in range(count)]
