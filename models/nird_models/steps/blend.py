@@ -17,7 +17,9 @@ from nird_models.steps.pls import PartialLeastSquares
 from nird_models.steps.savgol import SavitzkyGolay
 from nird_models.steps.snv import StandardNormalVariate
 
-_SLOPE, _BEND, _SNV = SavitzkyGolay(7, 2, 1), SavitzkyGolay(11, 2, 2), StandardNormalVariate()
+_BEND_POINTS = 11
+_SLOPE, _BEND = SavitzkyGolay(7, 2, 1), SavitzkyGolay(_BEND_POINTS, 2, 2)
+_SNV = StandardNormalVariate()
 # The cheapest first, for a budget that runs out.
 _MEMBERS: tuple[tuple[tuple[Transformer, ...], Regressor], ...] = (
     ((), PartialLeastSquares()),
@@ -65,11 +67,14 @@ class Blend(Regressor):
         (self.binning_,), binned = fit_pretreatment([Bin(self.points)], data)
         members: list[Member] = []
         errors = []
-        for done, (chain, template) in enumerate(_MEMBERS):
+        # Within one window the second derivative is flat, and SNV would magnify its rounding.
+        is_short = binned.spectra.shape[1] <= _BEND_POINTS
+        plan = [each for each in _MEMBERS if not (is_short and each[0] == (_BEND, _SNV))]
+        for done, (chain, template) in enumerate(plan):
             if members and monotonic() > stop_s:
                 break
-            pretreatment, treated = fit_pretreatment(chain, binned.portion(done, len(_MEMBERS)))
-            treated = replace(treated, budget_s=(stop_s - monotonic()) / (len(_MEMBERS) - done))
+            pretreatment, treated = fit_pretreatment(chain, binned.portion(done, len(plan)))
+            treated = replace(treated, budget_s=(stop_s - monotonic()) / (len(plan) - done))
             regressor, held_out = _fit_and_hold_out(template, treated)
             members.append(Member(pretreatment, regressor, 0.0))
             errors.append(float(np.sqrt(np.mean((held_out - data.y) ** 2))))
@@ -80,7 +85,7 @@ class Blend(Regressor):
         for member, share in zip(members, shares / shares.sum(), strict=True):
             member.share = float(share)
         self.members_ = tuple(member for member in members if member.share)
-        self._details = _details(members, errors, binned.wavelength_nm)
+        self._details = _details(members, errors, binned.wavelength_nm, len(plan))
 
     def refitted(self, data: TrainingSet) -> Self:
         copy = type(self)(self.points)
@@ -147,7 +152,9 @@ def _choose_components(data: TrainingSet, fold: Indices) -> tuple[Regressor, Flo
     return grid[best].fitted(data), held_out[:, best]
 
 
-def _details(members: Sequence[Member], errors: Sequence[float], axis_nm: Floats) -> dict[str, Any]:
+def _details(
+    members: Sequence[Member], errors: Sequence[float], axis_nm: Floats, planned: int
+) -> dict[str, Any]:
     listed = [
         {"steps": member.describe(), "rmse": error, "share": member.share}
         for member, error in zip(members, errors, strict=True)
@@ -159,8 +166,8 @@ def _details(members: Sequence[Member], errors: Sequence[float], axis_nm: Floats
         if "relevance" in member.regressor.details()
     ]
     details: dict[str, Any] = {"members": listed}
-    if len(members) < len(_MEMBERS):
-        details["notes"] = [f"The budget allowed {len(members)} of its {len(_MEMBERS)} models."]
+    if len(members) < planned:
+        details["notes"] = [f"The budget allowed {len(members)} of its {planned} models."]
     if np.any(weighed):
         details["relevance"] = {
             "wavelength_nm": axis_nm,
